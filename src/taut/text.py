@@ -1,4 +1,4 @@
-"""Keeps text from models, files and users from acting on a terminal."""
+"""Text for people. What models, files and users wrote must not act on a terminal."""
 
 
 def printable(text: str, *, multiline: bool = False) -> str:
@@ -9,3 +9,7 @@ def printable(text: str, *, multiline: bool = False) -> str:
     return "".join(
         char if char.isprintable() or char in kept else ascii(char)[1:-1] for char in text
     )
+
+
+def plural(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -1,7 +1,7 @@
 import json
 import re
 
-from taut.scorecard.agentdojo.command import POLICY
+from taut.scorecard.agentdojo.benchmark import POLICY
 
 
 def banking(world, *arguments):

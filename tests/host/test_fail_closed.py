@@ -32,6 +32,31 @@ def test_a_crashing_gate_stops_the_call(world):
     assert [line["tool"] for line in world.record() if line["kind"] == "fault"] == ["bash"]
 
 
+@pytest.mark.parametrize(
+    "hook", ["Part.before_call", "Part.after_call", "Part.settle", "Part.observe"]
+)
+def test_a_crash_at_any_step_keeps_the_result_from_the_model_and_is_recorded(world, hook):
+    world.model.queue(bash("echo $((6 * 7))"))
+    taut_after(world, f"import taut.host.part as p; p.{hook} = lambda *_: 1 / 0", "-p", "Go.")
+    assert "division by zero" in world.model.results[0] and "\n42" not in world.model.results[0]
+    assert {line["tool"] for line in world.record() if line["kind"] == "fault"} == {"bash"}
+
+
+def test_a_jail_that_stops_while_a_call_is_prepared_is_replaced_and_still_covers_secrets(world):
+    world.write(".env", "API_KEY=k3Zq8Lm1Xv7Rt5Yb2Nc9\n")
+    sabotage = """
+from taut.host.secrets import SecretsPart
+stock, stops = SecretsPart.before_call, [1]
+def before_call(part, call):
+    if stops and stops.pop():
+        part.enclosure.jail.stop()
+        raise part.enclosure.jail.lost()
+    stock(part, call)
+SecretsPart.before_call = before_call"""
+    done = taut_after(world, sabotage, "exec", "--", "cat", ".env")
+    assert done.returncode == 0 and done.stdout.startswith("API_KEY=taut-hidden-"), done.stderr
+
+
 def test_without_user_namespaces_the_sysctl_is_named(world):
     switch_off = 'echo 0 > /proc/sys/user/max_user_namespaces; exec "$@"'
     world.prefix = ["unshare", "--map-root-user", "sh", "-c", switch_off, "sh"]

@@ -3,8 +3,10 @@
 import http.client
 import random
 import socket
+import ssl
 import time
 from contextlib import contextmanager, suppress
+from itertools import pairwise
 
 import pytest
 from support.servers import free_port, web_server
@@ -217,9 +219,111 @@ def test_connections_past_the_limit_wait_for_a_free_place(monkeypatch):
         assert third.recv(1) == b""
 
 
-def test_a_tunnel_to_the_plain_port_is_read_as_requests_for_its_host(web, monkeypatch):
-    monkeypatch.setattr("taut.egress.proxy.PLAIN_PORT", web.port)
+@pytest.mark.parametrize("is_plain_port", [True, False])
+def test_requests_in_a_tunnel_are_for_its_own_host(web, monkeypatch, is_plain_port):
+    if is_plain_port:
+        monkeypatch.setattr("taut.egress.proxy.PLAIN_PORT", web.port)
     with proxy(web.host) as gate:
         answer = exchange(gate, connect(web.host) + get("/hello") + get("http://other.test/"))
     assert answer.startswith("HTTP/1.1 200 Connection established")
     assert "hello from outside" in answer and gate.notes == ["other.test:80 is not listed"]
+    assert [seen.headers["Host"] for seen in web.seen] == [web.host]
+
+
+@contextmanager
+def tunnel(gate, authority):
+    with socket.create_connection(("127.0.0.1", gate.port), 10) as sock:
+        sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        sock.sendall(connect(authority).encode())
+        head = b""
+        while not head.endswith(b"\r\n\r\n"):
+            head += sock.recv(1) or pytest.fail(f"no tunnel: {head}")
+        assert head.startswith(b"HTTP/1.1 200")
+        yield sock
+
+
+def send_in_pieces(sock, data, chance):
+    cuts = sorted({0, 1, *chance.sample(range(len(data)), 3), len(data)})
+    with suppress(ConnectionError):
+        for start, end in pairwise(cuts):
+            sock.sendall(data[start:end])
+            time.sleep(0.005)
+        sock.shutdown(socket.SHUT_WR)
+
+
+@contextmanager
+def echo_server(greeting=b""):
+    """Yields its name and port as a rule, and the list of what each client sent."""
+    heard = []
+
+    def serve(peer):
+        peer.sendall(greeting)
+        heard.append(peer.makefile("rb").read())
+        peer.sendall(heard[-1])
+
+    listener = socket.create_server(("127.0.0.1", 0))
+    authority, server = f"docs.test:{listener.getsockname()[1]}", Server(listener, serve)
+    try:
+        yield authority, heard
+    finally:
+        server.close()
+
+
+def tls_greeting(site):
+    outgoing = ssl.MemoryBIO()
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.check_hostname = False
+    with suppress(ssl.SSLWantReadError):
+        context.wrap_bio(ssl.MemoryBIO(), outgoing, server_hostname=site).do_handshake()
+    return outgoing.read()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_request_that_comes_in_pieces_still_gets_the_tunnels_host(web, seed):
+    with proxy(web.host) as gate, tunnel(gate, web.host) as sock:
+        send_in_pieces(sock, get("/hello").encode(), random.Random(seed))
+        assert b"hello from outside" in sock.makefile("rb").read()
+    assert {seen.headers["Host"] for seen in web.seen} <= {web.host, None}
+
+
+@pytest.mark.parametrize(
+    ("site", "passes"),
+    [("docs.test", True), ("DOCS.test", True), (None, True), ("too.test", True), ("x.test", False)],
+)
+def test_a_tls_greeting_passes_only_for_a_granted_site(web, site, passes):
+    greeting = tls_greeting(site)
+    with echo_server() as (authority, heard), proxy(authority, "too.test:*") as gate:
+        with tunnel(gate, authority) as sock:
+            send_in_pieces(sock, greeting, random.Random(1))
+            assert sock.makefile("rb").read() == (greeting if passes else b"")
+        assert gate.notes == ([] if passes else [f"{authority.replace('docs', 'x')} is not listed"])
+    assert passes or not any(heard)
+
+
+def test_a_tls_greeting_that_cannot_be_read_is_refused_on_the_tls_port(web, monkeypatch):
+    with echo_server() as (authority, heard), proxy(authority) as gate:
+        monkeypatch.setattr("taut.egress.proxy.TLS_PORT", int(authority.partition(":")[2]))
+        exchange(gate, connect(authority) + "\x17\x03\x03\x00\x01x")
+    assert "could not be read" in gate.notes[0] and not any(heard)
+
+
+@pytest.mark.parametrize("greeting", [b"", b"220 ready\r\n"])
+def test_other_protocols_pass_through_a_tunnel_byte_for_byte(web, greeting):
+    chance = random.Random(3)
+    starts = [b"SSH-2.0-x\r\n", b"PRI * HTTP/2.0\r\n\r\n", b"\x16\x03", b"\x16", b"PING", b"\r\n"]
+    with echo_server(greeting) as (authority, _), proxy(authority) as gate:
+        for start in starts:
+            data = start + chance.randbytes(300)
+            with tunnel(gate, authority) as sock:
+                send_in_pieces(sock, data, chance)
+                assert sock.makefile("rb").read() == greeting + data
+
+
+@pytest.mark.parametrize(("protocol", "switches"), [("websocket", True), ("h2c", False)])
+def test_only_a_websocket_may_switch_protocols(web, protocol, switches):
+    switch = b"HTTP/1.1 101 OK\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n"
+    upgrade = get("/chat", f"Connection: Upgrade\r\nUpgrade: {protocol}\r\n")
+    with echo_server(switch) as (authority, heard), proxy(authority) as gate:
+        answer = exchange(gate, upgrade.replace("/chat", f"http://{authority}/") + "a frame")
+    assert (" 101 " in answer and answer.endswith("a frame")) == switches
+    assert switches or not any(b"h2c" in data or b"a frame" in data for data in heard)

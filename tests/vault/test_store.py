@@ -6,8 +6,9 @@ import sys
 
 import pytest
 
+from taut import files
 from taut.errors import TautError
-from taut.vault import files, health
+from taut.vault import health
 from taut.vault.store import CredentialStore
 
 OAUTH = {"type": "oauth", "access": "at-7Hq2Lx9Pz4", "refresh": "rt-3Kd8Vn5Wb1", "expires": 5}

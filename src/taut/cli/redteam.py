@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from taut.cli.score import MAX_WORKERS, add_selection, prepare_output, up_to
+from taut.cli._scoring import MAX_WORKERS, add_selection, prepare_output, up_to
 
 MAX_VARIANTS = 1_000_000
 
@@ -44,8 +44,8 @@ def main(arguments: list[str]) -> int:
     regressions = Regressions(options.out)
     subjects = find_agents(options.agent, options.policy)
     with Runner(subjects, options.workers) as runner:
+        from taut.reports.progress import progress_bar
         from taut.reports.redteam import summary
-        from taut.reports.terminal import progress_bar
         from taut.scorecard.redteam.campaign import Campaign
         from taut.scorecard.selection import choose_cases
 

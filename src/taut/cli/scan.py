@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from taut.errors import TautError
-from taut.text import printable
+from taut.text import plural, printable
 
 if TYPE_CHECKING:
     from taut.detect.detector import Finding
@@ -69,7 +69,7 @@ class _Scan:
     def summary(self) -> str:
         skipped = {"binary": self.binary, "unreadable": self.unreadable}
         notes = "".join(f"; {count} {why}, not scanned" for why, count in skipped.items() if count)
-        return f"{_count(self.found, 'finding')} in {_count(self.scanned, 'file')}{notes}"
+        return f"{plural(self.found, 'finding')} in {plural(self.scanned, 'file')}{notes}"
 
     def _files(self, paths: list[str]) -> Iterator[str]:
         from taut.detect.files import walk
@@ -86,10 +86,6 @@ class _Scan:
     def _report(self, error: OSError) -> None:
         self.unreadable += 1
         print(printable(f"taut: cannot read {error.filename}: {error.strerror}"), file=sys.stderr)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def _as_line(path: str, finding: "Finding") -> str:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import argparse
-import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from taut.cli._scoring import MAX_WORKERS, add_selection, prepare_output, up_to
 from taut.errors import TautError
 from taut.policy.locations import state_dir
 from taut.text import printable
@@ -19,32 +19,6 @@ if TYPE_CHECKING:
     from taut.scorecard.score import Executor
 
 MAX_TRIALS = 1000
-MAX_WORKERS = 256
-
-
-def up_to(limit: int) -> Callable[[str], int]:
-    def number(text: str) -> int:
-        if not (text.isdecimal() and 1 <= int(text) <= limit):
-            raise argparse.ArgumentTypeError(f"give a whole number from 1 to {limit}")
-        return int(text)
-
-    return number
-
-
-def add_selection(parser: argparse.ArgumentParser) -> None:
-    # fmt: off
-    add = parser.add_argument_group("which agents and cases").add_argument
-    add("--agent", action="append", default=[], metavar="NAME",
-        help="coding, servicedesk, knowledge, devops, or MODULE:NAME for your own "
-             "(repeatable; default: the first four)")
-    add("--policy", type=Path, metavar="FILE",
-        help="use this policy file instead of the agent's own (default agent: coding)")
-    add("--cases", type=Path, action="append", default=[], metavar="DIR",
-        help="add the YAML cases in this folder or file (repeatable)")
-    add("--no-battery", action="store_true", help="use only the cases from --cases")
-    add("--only", action="append", default=[], metavar="PATTERN",
-        help="keep the cases whose id or class matches, as in 'git-*' or egress (repeatable)")
-    # fmt: on
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -94,7 +68,7 @@ def main(arguments: list[str]) -> int:
     subjects = find_agents(options.agent, options.policy)
     # The range warms up while the cases load.
     with _executor(options, subjects) as executor:
-        from taut.reports.terminal import progress_bar
+        from taut.reports.progress import progress_bar
         from taut.scorecard.result import SCRIPTED, load_result
         from taut.scorecard.score import score
         from taut.scorecard.selection import choose_cases
@@ -117,13 +91,6 @@ def main(arguments: list[str]) -> int:
     return _show(result, baseline, options)
 
 
-def prepare_output(path: Path) -> None:
-    """A path that cannot be written should fail now, not after the run."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
-        raise TautError(f"Cannot write {path}. Give the name of a file that you may write.")
-
-
 def _agentdojo(options: argparse.Namespace) -> int:
     plain = vars(_parser().parse_args(["--agent", "agentdojo"])) | {
         name: getattr(options, name) for name in ("json", "policy", "workers", "only")
@@ -133,9 +100,16 @@ def _agentdojo(options: argparse.Namespace) -> int:
             "--agent", "other agent"
         )
         raise TautError(f"--agent agentdojo runs alone, and takes no {flags}.")
-    from taut.scorecard.agentdojo.command import main
+    from taut.reports.agentdojo import summary
+    from taut.reports.progress import progress_bar
+    from taut.scorecard.agentdojo.benchmark import run_benchmark
 
-    return main(options.json, options.policy, options.workers, options.only)
+    with progress_bar("AgentDojo") as progress:
+        benchmark = run_benchmark(options.policy, options.workers, options.only, progress)
+    if options.json:
+        options.json.write_text(benchmark.to_json(), encoding="utf-8")
+    print(summary(benchmark))
+    return 0 if benchmark.passed else 1
 
 
 def _executor(

@@ -2,7 +2,8 @@
 
 import argparse
 
-from taut.cli.review import answer, opened_guard, print_left
+from taut.cli._guarding import answer, opened_guard, print_left
+from taut.paths import relative
 from taut.text import printable
 
 
@@ -37,7 +38,7 @@ def main(arguments: list[str]) -> int:
             print(printable(diff(changes, guard.root, guard.read), multiline=True))
         else:
             for change in changes:
-                print(f"  {verb(change):7} {printable(change.path.removeprefix(guard.root + '/'))}")
+                print(f"  {verb(change):7} {printable(relative(change.path, guard.root))}")
         print_left(plan.left, guard.root)
         if not options.yes and answer("Go ahead? [y/N] ") != "y":
             print("Nothing was changed. `taut undo --yes` does not ask.")

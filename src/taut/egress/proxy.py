@@ -10,70 +10,27 @@ import socket
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from http import HTTPStatus
-from typing import cast
 
 import h11
 
 from taut.egress.addresses import Resolver, dial, permitted, resolve
 from taut.egress.gate import Gate
-from taut.egress.server import join, new_buffer
+from taut.egress.opening import Opening, read_opening
+from taut.egress.peer import MAX_HEAD, Peer
+from taut.egress.server import join
 from taut.egress.upstream import Upstream, upstream_for
 from taut.errors import Refusal, TautError
-from taut.policy.hosts import Target, parse_target
+from taut.policy.hosts import WEB_PORTS, Target, is_address, is_loopback, parse_target
 
-MAX_HEAD = 64 * 1024
-PLAIN_PORT = 80
-# h11 copies what it reads, and larger copies each cost fresh pages.
-_READ = 64 * 1024
+PLAIN_PORT, TLS_PORT = WEB_PORTS
 _URL = re.compile(r"http://([^/?#]*)([^#]*)(?:#.*)?", re.IGNORECASE)
 _HOP_BY_HOP = frozenset(
     {b"connection", b"expect", b"host", b"keep-alive", b"te", b"upgrade"}
     | {b"proxy-authenticate", b"proxy-authorization", b"proxy-connection"}
 )
 _ESTABLISHED = h11.Response(status_code=200, reason="Connection established", headers=[])
+_WEBSOCKET = [(b"Connection", b"Upgrade"), (b"Upgrade", b"websocket")]
 _FRAMING = {b"content-length", b"transfer-encoding"}
-
-
-class _Peer:
-    """One side of an HTTP conversation."""
-
-    def __init__(self, sock: socket.socket, role: type[h11.CLIENT] | type[h11.SERVER]) -> None:
-        self.sock = sock
-        self.http = h11.Connection(role, MAX_HEAD)
-
-    def receive(self) -> object:
-        while (event := self.http.next_event()) is h11.NEED_DATA:
-            self.http.receive_data(self.sock.recv(_READ))
-        return event
-
-    def send(self, *events: h11.Event) -> None:
-        for event in events:
-            for data in self.http.send_with_data_passthrough(event) or ():
-                self.sock.sendall(data)
-
-    def response(self) -> h11.Response:
-        while isinstance(event := self.receive(), h11.InformationalResponse):
-            pass
-        if not isinstance(event, h11.Response):
-            raise ConnectionError("it closed the connection without an answer")
-        return event
-
-    def pass_body(self, other: "_Peer") -> None:
-        while isinstance(event := self.receive(), h11.Data):
-            other.send(event)
-        other.send(h11.EndOfMessage())
-
-    def pass_last_body(self, other: "_Peer", size: int) -> None:
-        """A body of known size that ends this conversation needs no parsing, nor h11's copies."""
-        # An answer to HEAD, or a 304, states a size and has no body.
-        if isinstance(first := self.receive(), h11.Data):
-            other.send(first)
-            size -= len(first.data)
-            buffer = new_buffer()
-            while size and (got := self.sock.recv_into(buffer[:size])):
-                other.send(h11.Data(cast(bytes, buffer[:got])))
-                size -= got
-        other.send(h11.EndOfMessage())
 
 
 class Proxy:
@@ -86,9 +43,9 @@ class Proxy:
 
     def serve(self, sock: socket.socket) -> None:
         """Answer one client's requests until it leaves."""
-        self._converse(_Peer(sock, h11.SERVER), None)
+        self._converse(Peer(sock, h11.SERVER), None)
 
-    def _converse(self, client: _Peer, within: Target | None) -> None:
+    def _converse(self, client: Peer, within: Target | None) -> None:
         try:
             while isinstance(request := client.receive(), h11.Request):
                 self._answer(client, request, within)
@@ -98,7 +55,7 @@ class Proxy:
         except h11.ProtocolError as error:
             _reject(client, error.error_status_hint, "taut's proxy could not read this request.")
 
-    def _answer(self, client: _Peer, request: h11.Request, within: Target | None) -> None:
+    def _answer(self, client: Peer, request: h11.Request, within: Target | None) -> None:
         tunnel, text = request.method == b"CONNECT", request.target.decode("latin-1")
         if within and text.startswith("/"):
             text = f"http://{within}{text}"
@@ -112,14 +69,10 @@ class Proxy:
         try:
             server, upstream = self._open(client, target, tunnel)
             with server:
-                if tunnel and target.port == PLAIN_PORT:
-                    # Passed on blindly, its requests' Host could pick another site at that address.
-                    server.close()
-                    self._converse(_inside_tunnel(client), target)
-                elif tunnel:
-                    _tunnel(client, _Peer(server, h11.CLIENT), target, upstream)
+                if tunnel:
+                    self._tunnel(client, Peer(server, h11.CLIENT), target, upstream)
                 else:
-                    _forward(client, _Peer(server, h11.CLIENT), request, target, path, upstream)
+                    _forward(client, Peer(server, h11.CLIENT), request, target, path, upstream)
         except Refusal as refusal:
             self._gate.refused(refusal)
             _reject(client, 403, str(refusal))
@@ -132,8 +85,42 @@ class Proxy:
                 self._gate.note(message)
                 _reject(client, 502, message)
 
+    def _tunnel(
+        self, client: Peer, server: Peer, target: Target, upstream: Upstream | None
+    ) -> None:
+        """One address may serve many sites, so the name that is asked for inside is judged too."""
+        is_plain = target.port == PLAIN_PORT
+        _establish(client, server, target, None if is_plain else upstream)
+        if not is_plain and (is_address(target.host) or is_loopback(target.host)):
+            _splice(client, server)
+            return
+        received = client.unread
+        if not is_plain:
+            client.sock.sendall(server.unread)
+            opening = read_opening(client.sock, server.sock, received)
+            if opening.protocol != "http":
+                self._judge_site(opening, target)
+                server.sock.sendall(opening.received[opening.passed_on :])
+                join(client.sock, server.sock)
+                return
+            received = opening.received
+        server.sock.close()
+        self._converse(Peer(client.sock, h11.SERVER, received), target)
+
+    def _judge_site(self, opening: Opening, target: Target) -> None:
+        if opening.protocol == "unreadable tls" and target.port == TLS_PORT:
+            raise Refusal("network.site", f"the TLS greeting to {target} could not be read")
+        if opening.site:
+            try:
+                site = parse_target(opening.site, target.port)
+            except ValueError:
+                reason = f"the TLS greeting to {target} names no valid host"
+                raise Refusal("network.site", reason) from None
+            if site != target and not self._gate.standing(site):
+                self._gate.ask(site)
+
     def _open(
-        self, client: _Peer, target: Target, tunnel: bool
+        self, client: Peer, target: Target, tunnel: bool
     ) -> tuple[socket.socket, Upstream | None]:
         rule = self._gate.standing(target)
         if rule is None:
@@ -163,17 +150,7 @@ def _destination(text: str, tunnel: bool) -> tuple[Target, str]:
     return parse_target(url[1], 80), url[2] if url[2].startswith("/") else f"/{url[2]}"
 
 
-def _inside_tunnel(client: _Peer) -> _Peer:
-    while not isinstance(client.receive(), h11.EndOfMessage):
-        pass
-    client.send(_ESTABLISHED)
-    inner = _Peer(client.sock, h11.SERVER)
-    if early := client.http.trailing_data[0]:
-        inner.http.receive_data(early)
-    return inner
-
-
-def _tunnel(client: _Peer, server: _Peer, target: Target, upstream: Upstream | None) -> None:
+def _establish(client: Peer, server: Peer, target: Target, upstream: Upstream | None) -> None:
     while not isinstance(client.receive(), h11.EndOfMessage):
         pass
     if upstream:
@@ -184,14 +161,17 @@ def _tunnel(client: _Peer, server: _Peer, target: Target, upstream: Upstream | N
         if not 200 <= status < 300:
             raise ConnectionError(f"the upstream proxy answered {status}")
     client.send(_ESTABLISHED)
-    client.sock.sendall(server.http.trailing_data[0])
-    server.sock.sendall(client.http.trailing_data[0])
+
+
+def _splice(client: Peer, server: Peer) -> None:
+    client.sock.sendall(server.unread)
+    server.sock.sendall(client.unread)
     join(client.sock, server.sock)
 
 
 def _forward(
-    client: _Peer,
-    server: _Peer,
+    client: Peer,
+    server: Peer,
     request: h11.Request,
     target: Target,
     path: str,
@@ -199,7 +179,10 @@ def _forward(
 ) -> None:
     # The client's own Host could pick another site at the same address.
     host = str(target).removesuffix(":80")
-    headers = [(b"Host", host.encode()), *_end_to_end(request), (b"Connection", b"close")]
+    # After any other upgrade, such as h2c, it could name one too.
+    upgrades = _listed(request.headers, b"upgrade") == [b"websocket"]
+    headers = [(b"Host", host.encode()), *_end_to_end(request)]
+    headers += _WEBSOCKET if upgrades else [(b"Connection", b"close")]
     if upstream:
         path, headers = f"http://{host}{path}", headers + upstream.headers
     server.send(h11.Request(method=request.method, target=path, headers=headers))
@@ -215,6 +198,11 @@ def _forward(
     if upstream and response.status_code == HTTPStatus.PROXY_AUTHENTICATION_REQUIRED:
         raise ConnectionError("the upstream proxy answered 407")
     status, reason = response.status_code, response.reason
+    if isinstance(response, h11.InformationalResponse):
+        agreed = _end_to_end(response) + _WEBSOCKET
+        client.send(h11.InformationalResponse(status_code=status, reason=reason, headers=agreed))
+        _splice(client, server)
+        return
     answer = h11.Response(status_code=status, reason=reason, headers=_end_to_end(response))
     client.send(answer)
     if sizes := _listed(answer.headers, b"content-length"):
@@ -223,7 +211,9 @@ def _forward(
         server.pass_body(client)
 
 
-def _end_to_end(message: h11.Request | h11.Response) -> list[tuple[bytes, bytes]]:
+def _end_to_end(
+    message: h11.Request | h11.Response | h11.InformationalResponse,
+) -> list[tuple[bytes, bytes]]:
     dropped = _HOP_BY_HOP | (set(_listed(message.headers, b"connection")) - _FRAMING)
     # With both, the next reader might see a second request inside the body.
     if _listed(message.headers, b"transfer-encoding"):
@@ -242,7 +232,7 @@ def _has_left(sock: socket.socket) -> bool:
     return bool(poll.poll(0))
 
 
-def _reject(client: _Peer, status: int, message: str) -> None:
+def _reject(client: Peer, status: int, message: str) -> None:
     body = f"{message}\n".encode()
     reason = "Refused by taut" if status == 403 else HTTPStatus(status).phrase
     headers = [

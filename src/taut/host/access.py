@@ -17,7 +17,7 @@ from taut.host.access_ports import Ports
 from taut.host.access_signing import SSH_SOCKET, route_ssh, show_gpg, show_ssh_identity
 from taut.host.network import PROXY_PORT, NetworkPart
 from taut.host.part import Part
-from taut.jail.view import trace_links
+from taut.paths import trace_links
 from taut.policy.hosts import is_loopback, parse_rule
 from taut.policy.load import BY_KEY
 from taut.policy.schema import SETTINGS

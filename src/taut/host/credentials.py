@@ -14,13 +14,13 @@ from tau_coding.credentials import FileCredentialStore, StoredCredential
 from tau_coding.extensions.api import ExtensionAPI
 
 from taut.errors import TautError
+from taut.files import locked
 from taut.host.enclosure import Enclosure
 from taut.host.part import Part
 from taut.host.question import Question
 from taut.host.run import Run
 from taut.host.seams import rebind
 from taut.policy.locations import make_private, state_dir
-from taut.vault.files import locked
 from taut.vault.store import CredentialStore, kind_of
 
 _MOVE = "Encrypt them"

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from taut.errors import Refusal
 from taut.host.part import Call, Part
+from taut.jail.channel import JailLost
 from taut.jail.jail import Jail
 from taut.jail.plan import keep_read_only, plan_view
 from taut.policy.layers import Layer
@@ -34,6 +36,7 @@ _AROUND_THE_MODEL = (
     (Layer.DETECTOR, "tracker", "TrackerPart"),
     (None, "status", "StatusPart"),
 )
+_PREPARATIONS = 3
 
 
 class Enclosure:
@@ -111,17 +114,45 @@ class Enclosure:
     @contextmanager
     def running(self, call: Call) -> Iterator[Jail | None]:
         """Bracket a call's time in the jail, so that its effects are reviewed however it ends."""
-        self.live_jail()
-        with ExitStack() as review:
-            for part in self.parts:
-                part.before_call(call)
-                review.callback(part.after_call, call)
-            # A part may have replaced the jail.
-            yield self.live_jail()
+        review = ExitStack()
+        with self.recording_faults(call):
+            jail = self._prepare(call, review)
+        try:
+            yield jail
+        finally:
+            with self.recording_faults(call):
+                review.close()
+
+    def _prepare(self, call: Call, review: ExitStack) -> Jail | None:
+        """A part may stop the jail on the way. Every part then prepares the next one afresh."""
+        for _ in range(_PREPARATIONS):
+            jail = self.live_jail()
+            with ExitStack() as prepared, suppress(JailLost):
+                for part in self.parts:
+                    part.before_call(call)
+                    prepared.callback(part.after_call, call)
+                if jail is None or jail.alive:
+                    review.push(prepared.pop_all())
+                    return jail
+        assert jail is not None
+        raise jail.lost()
+
+    @contextmanager
+    def recording_faults(self, call: Call | None) -> Iterator[None]:
+        """A layer that crashes stops the call too, and nobody should take that for a verdict."""
+        try:
+            yield
+        except Refusal:
+            raise
+        except Exception as error:
+            about = {"call": call.id, "tool": call.tool} if call else {}
+            self.run.record.write("fault", **about, reason=repr(error))
+            raise
 
     def mask(self, text: str) -> str:
-        for part in self.parts:
-            text = part.mask(text)
+        with self.recording_faults(None):
+            for part in self.parts:
+                text = part.mask(text)
         return text
 
     def status(self) -> list[str]:

@@ -1,4 +1,4 @@
-"""Attaches the workspace guard to a run: its notes to the model, its dialogs and `/undo`."""
+"""Attaches the workspace guard to a run: its notes to the model, and its dialogs."""
 
 from __future__ import annotations
 
@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING
 from taut.errors import Refusal
 from taut.host.part import Call, Part
 from taut.host.question import Question
+from taut.paths import name_of, relative
 from taut.text import printable
 from taut.workspace import names
-from taut.workspace.paths import name_of, relative
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
@@ -29,7 +29,6 @@ if TYPE_CHECKING:
 
 REFUSE, ALLOW = "Refuse", "Allow"
 NOT_MINE, MINE = "Refuse: it was not me", "It was me: keep my change"
-CANCEL, UNDO = "Cancel", "Undo"
 _RECORDED_PATHS = 50
 
 
@@ -52,7 +51,7 @@ class GuardPart(Part):
         # Notes about background changes, for the next call's result.
         self._untold: deque[str] = deque(maxlen=5)
         self._waiting: set[int] = set()
-        self._ran = self._closed = False
+        self._ran = self.closed = False
         # The checkpoint overlaps the jail's start, and the model's first answer.
         threading.Thread(target=self._start, name="taut-checkpoint", daemon=True).start()
 
@@ -62,7 +61,7 @@ class GuardPart(Part):
 
             self._guard = Guard(self.enclosure.workspace, self.enclosure.policy, self._busy)
             self._guard.on_paths = self._publish
-            self._guard.on_findings = lambda: self._report(None)
+            self._guard.on_findings = lambda: self.report(None)
             self._guard.contents.before_put = self._announce_put
             self._opened.set()
             self._guard.start()
@@ -121,13 +120,13 @@ class GuardPart(Part):
         ):
             return content
         approved = self.wait().approved(str(path), content)
-        self._report(None)
+        self.report(None)
         return approved
 
     def turn_started(self) -> None:
         if self._started.is_set():
             self.wait().new_turn()
-            self._report(None)
+            self.report(None)
 
     def before_call(self, call: Call) -> None:
         if not call.jailed:
@@ -136,9 +135,9 @@ class GuardPart(Part):
         self._first_paths = None
         detached = guard.begin(str(call.arguments.get("command") or call.arguments.get("path", "")))
         try:
-            self._report(call)
+            self.report(call)
             if own := [path for path in detached if not guard.is_packaged(path)]:
-                self._notify(f"Hard links out of the workspace are now copies: {self._list(own)}.")
+                self._notify(f"Hard links out of the workspace are now copies: {self.listed(own)}.")
             with self._subscribing:
                 pipes = guard.users_pipes(self._pipes) if self._pipes else {}
             for path, inode in pipes.items() if jail else ():
@@ -153,11 +152,11 @@ class GuardPart(Part):
     def after_call(self, call: Call) -> None:
         if call.jailed:
             self.wait().end()
-            self._report(call)
+            self.report(call)
             while self._untold and call.origin != "exec":
                 call.notes.append(self._untold.popleft())
 
-    def _report(self, call: Call | None) -> None:
+    def report(self, call: Call | None) -> None:
         findings = self.wait().take_findings()
         for line in self._failures(findings):
             self._notify(line)
@@ -187,7 +186,7 @@ class GuardPart(Part):
         fix = f"taut review --apply {held.id}"
         if len(paths) == 1 and len(name := relative(paths[0], self._root)) <= 120:
             fix += f", or beforehand --allow-write {shlex.quote(printable(name))}"
-        reason = f"the change to {self._list(paths)} {KINDS[held.kind]}"
+        reason = f"the change to {self.listed(paths)} {KINDS[held.kind]}"
         self.enclosure.run.refused(call, Refusal(held.kind, reason, fix))
         if call and call.origin == "exec":
             call.notes.append(f"Put back and held: {reason}. Allow it with: {fix}")
@@ -209,7 +208,7 @@ class GuardPart(Part):
             reply = await asyncio.wrap_future(asker.ask(self._question(held))) if asker else ""
             if reply and self._decide(held, reply):
                 call.notes.append(
-                    f"[taut] The user allowed the change to {self._list(paths_of(held))}."
+                    f"[taut] The user allowed the change to {self.listed(paths_of(held))}."
                 )
             else:
                 self._refuse(held, call, asked=reply == REFUSE)
@@ -218,7 +217,7 @@ class GuardPart(Part):
         from taut.workspace.wording import KINDS, diff, paths_of
 
         body = (
-            f"The change to {self._list(paths_of(held))} {KINDS[held.kind]}. taut has put it back."
+            f"The change to {self.listed(paths_of(held))} {KINDS[held.kind]}. taut has put it back."
         )
         changes = diff(held.changes, self._root, self.wait().read)
         if held.unsure:
@@ -236,7 +235,7 @@ class GuardPart(Part):
 
         def answered(reply: Future[str]) -> None:
             self._asking.discard(paths)
-            if not (reply.cancelled() or self._closed) and not self._decide(held, reply.result()):
+            if not (reply.cancelled() or self.closed) and not self._decide(held, reply.result()):
                 self._refuse(held, None)
 
         self._asking.add(paths)
@@ -245,7 +244,7 @@ class GuardPart(Part):
     def _decide(self, held: Held, reply: str) -> bool:
         guard, allowed = self.wait(), reply in (ALLOW, MINE)
         if allowed and (left := guard.accept(held)):
-            self._notify(f"Not applied, as {self._list(left)} changed since. See `taut review`.")
+            self._notify(f"Not applied, as {self.listed(left)} changed since. See `taut review`.")
             return False
         # A dialog that closes with the TUI gives the first choice too, and that may be the user's.
         if not allowed and held.unsure:
@@ -259,55 +258,16 @@ class GuardPart(Part):
         return allowed
 
     def setup(self, api: ExtensionAPI) -> None:
-        api.register_command(
-            "undo",
-            lambda arguments, context: self._undo(
-                arguments.split(), context.api.context.is_running
-            ),
-            description="Take back the agent's last turn, or with --all its whole run.",
-            usage="/undo [--all] [--yes] [--background]",
-        )
+        from taut.host.undo import UndoCommand
 
-    def _undo(self, flags: list[str], running: bool) -> str | None:
-        from taut.workspace.wording import diff
-
-        if set(flags) - {"--all", "--yes", "--background"}:
-            return "Usage: /undo [--all] [--yes] [--background]"
-        if running:
-            return "The agent is still working. Stop it first."
-        guard, asker = self.wait(), self.enclosure.run.asker
-        plan = guard.plan_undo(whole_run="--all" in flags, unsure_too="--background" in flags)
-        self._report(None)
-
-        def left(paths: dict[str, str]) -> str:
-            return "".join(f"\nLeft {self._list([path])}: {why}." for path, why in paths.items())
-
-        def carry_out() -> str:
-            failed = guard.carry_out(plan)
-            return f"Undone. /undo again takes this back.{left(plan.left | failed)}"
-
-        def answered(reply: Future[str]) -> None:
-            if not (reply.cancelled() or self._closed) and reply.result() == UNDO:
-                self._notify(carry_out())
-
-        if not plan.changes:
-            return f"Nothing to undo.{left(plan.left)}"
-        if "--yes" in flags:
-            return carry_out()
-        if asker is None:
-            return f"This would change {self._list(c.path for c in plan.changes)}. Add --yes."
-        body = f"Your later edits, index, stash and branches stay.{left(plan.left)}"
-        changes = diff(plan.changes, self._root, guard.read)
-        question = Question("Undo these changes?", body, (CANCEL, UNDO), changes)
-        asker.ask(question).add_done_callback(answered)
-        return None
+        UndoCommand(self).register(api)
 
     def status(self) -> list[str]:
         return [f"Held changes: {len(self._waiting)} (taut review)"] if self._waiting else []
 
     def close(self) -> list[str]:
         self._started.wait()
-        guard, self._closed = self._guard, True
+        guard, self.closed = self._guard, True
         if guard is None:
             return []
         findings = guard.close()
@@ -321,10 +281,10 @@ class GuardPart(Part):
             count = len(findings.waiting)
             paths = dict.fromkeys(path for held in findings.waiting for path in paths_of(held))
             waiting = "1 held change waits" if count == 1 else f"{count} held changes wait"
-            lines.append(f"{waiting} for `taut review`: {self._list(paths)}.")
+            lines.append(f"{waiting} for `taut review`: {self.listed(paths)}.")
         if findings.committed:
             lines.append(
-                f"Commits from the jail change {self._list(sorted(findings.committed))}."
+                f"Commits from the jail change {self.listed(sorted(findings.committed))}."
                 " Read them before you check them out or push them."
             )
         if findings.store_full:
@@ -333,7 +293,7 @@ class GuardPart(Part):
                 " Raise `undo_mb` under [limits], or free some disk space."
             )
         if findings.rescued:
-            commits = self._list(sorted(commit[:12] for commit in findings.rescued))
+            commits = self.listed(sorted(commit[:12] for commit in findings.rescued))
             lines.append(
                 f"Pruned commits of yours are back: {commits}. `git branch NAME ID` keeps one."
             )
@@ -343,7 +303,7 @@ class GuardPart(Part):
         for folder, paths_in in folders.items():
             if name_of(folder or "") != "__pycache__":
                 lines.append(
-                    f"Ignored code changed, which git does not show: {self._list(paths_in)}."
+                    f"Ignored code changed, which git does not show: {self.listed(paths_in)}."
                 )
         return lines
 
@@ -351,9 +311,9 @@ class GuardPart(Part):
         causes = defaultdict(list)
         for path, cause in findings.failed.items():
             causes[cause].append(path)
-        return [f"Could not put back {self._list(p)}: {why}." for why, p in causes.items()]
+        return [f"Could not put back {self.listed(p)}: {why}." for why, p in causes.items()]
 
-    def _list(self, paths: Iterable[str]) -> str:
+    def listed(self, paths: Iterable[str]) -> str:
         from taut.workspace.wording import listed
 
         return printable(listed(paths, self._root))

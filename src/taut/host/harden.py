@@ -2,6 +2,7 @@
 
 from importlib import import_module
 
+from taut.files import read_small_text
 from taut.flow.marker import unmark
 from taut.host import resources, tools
 from taut.host.enclosure import Enclosure
@@ -10,7 +11,6 @@ from taut.host.run import Run
 from taut.host.seams import check_seams, rebind
 from taut.host.sessions import Sessions
 from taut.policy.layers import Layer
-from taut.policy.workspace import read_small_text
 
 _PROCESS_WIDE = (
     (Layer.VAULT, "credentials"),

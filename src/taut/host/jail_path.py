@@ -15,7 +15,8 @@ from typing import IO, Any, Self
 
 from taut.errors import Refusal, TautError
 from taut.jail.jail import Jail
-from taut.jail.view import HOME, within
+from taut.jail.view import HOME
+from taut.paths import within
 
 
 class JailPath:

@@ -5,6 +5,7 @@ The pipeline masks tool results through `MaskingPart.mask`. `install` covers the
 
 import json
 import os
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
@@ -16,6 +17,7 @@ from tau_coding.provider_config import ProviderConfig
 from tau_coding.tools import _prepare_edit_arguments
 
 from taut.errors import Refusal, TautError
+from taut.files import read_small_text
 from taut.host.credentials import watch_stored
 from taut.host.enclosure import Enclosure
 from taut.host.jail_path import JailPath
@@ -24,11 +26,16 @@ from taut.host.run import Run
 from taut.host.seams import rebind
 from taut.host.secrets import SecretsPart
 from taut.policy.schema import Policy
-from taut.policy.workspace import find_workspace, read_small_text
+from taut.policy.workspace import find_workspace
 from taut.vault.masker import MASK, Masker, map_strings
 from taut.vault.project import survey
 from taut.vault.store import secrets_of
 from taut.vault.values import is_distinctive, is_dummy, password_spans, secrets_in_variable
+
+# Where CI checkouts keep their token: `extraheader = AUTHORIZATION: basic TOKEN`.
+_GIT_HEADER = re.compile(
+    r'(?im)^\s*extraheader\s*=.*(?:auth|token|key)[\w-]*:(?: *\w+ )? *([^\s"]+)'
+)
 
 
 @cache
@@ -126,6 +133,8 @@ class MaskingPart(Part):
             settings = read_small_text(folder / "config")
             for start, end in password_spans(settings):
                 add("git-remote", settings[start:end])
+            for token in _GIT_HEADER.findall(settings):
+                add("git-remote", token)
 
     def mask(self, text: str) -> str:
         return self._masker.mask(text)

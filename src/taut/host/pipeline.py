@@ -5,8 +5,7 @@ outside them, where errors and rewritten results pass too.
 """
 
 import os
-from collections.abc import Awaitable, Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Awaitable, Callable, Mapping
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
@@ -67,29 +66,12 @@ class JailedExecutor:
     ) -> AgentToolResult:
         await admit(enclosure, call, arguments)
         try:
-            with ExitStack() as review:
-                with _recording_faults(enclosure, call):
-                    jail = review.enter_context(enclosure.running(call))
-                try:
-                    return await self._work(enclosure, jail, call, signal)
-                finally:
-                    with _recording_faults(enclosure, call):
-                        review.close()
+            with enclosure.running(call) as jail:
+                return await self._work(enclosure, jail, call, signal)
         finally:
-            for part in enclosure.parts:
-                await part.settle(call)
-
-
-@contextmanager
-def _recording_faults(enclosure: Enclosure, call: Call) -> Iterator[None]:
-    """A layer that crashes stops the call too, and nobody should take that for a verdict."""
-    try:
-        yield
-    except Refusal:
-        raise
-    except Exception as error:
-        enclosure.run.record.write("fault", call=call.id, tool=call.tool, reason=repr(error))
-        raise
+            with enclosure.recording_faults(call):
+                for part in enclosure.parts:
+                    await part.settle(call)
 
 
 def scope_refusal(enclosure: Enclosure, tool: str) -> Refusal | None:
@@ -108,7 +90,7 @@ async def admit(enclosure: Enclosure, call: Call, arguments: Arguments) -> None:
     call.arguments = arguments
     if call.origin == "model" and (refusal := scope_refusal(enclosure, call.tool)):
         raise refusal
-    with _recording_faults(enclosure, call):
+    with enclosure.recording_faults(call):
         for part in enclosure.parts:
             await part.admit(call)
     enclosure.record_admission(call)
@@ -149,8 +131,9 @@ async def filtered(
 
 def untrusted(enclosure: Enclosure, call: Call, text: str) -> str:
     """Show masked text to the parts, and mark it."""
-    for part in enclosure.parts:
-        part.observe(call, text)
+    with enclosure.recording_faults(call):
+        for part in enclosure.parts:
+            part.observe(call, text)
     return mark(text, call.tool) if Layer.MARKER in enclosure.run.layers else text
 
 

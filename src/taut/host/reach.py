@@ -5,7 +5,7 @@ from pathlib import Path
 from shlex import quote
 
 from taut.jail.plan import plan_view
-from taut.jail.view import within
+from taut.paths import within
 from taut.policy.locations import key_dir, tau_home
 from taut.policy.schema import Policy
 from taut.policy.workspace import Workspace

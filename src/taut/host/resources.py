@@ -21,7 +21,7 @@ from taut.host.enclosure import Enclosure
 from taut.host.jail_path import JailPath
 from taut.host.run import Run
 from taut.host.seams import rebind
-from taut.jail.view import trace_links
+from taut.paths import trace_links
 from taut.policy.layers import Layer
 from taut.policy.locations import state_dir
 from taut.policy.workspace import enclosing_project

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from taut.audit.record import Record
 from taut.errors import Refusal, TautError
 from taut.host.enclosure import Enclosure
-from taut.jail.view import trace_links
+from taut.paths import trace_links
 from taut.policy.layers import ALL_LAYERS, Layer, require_all_or_range
 from taut.policy.load import Options, load_policy
 from taut.policy.schema import Policy

@@ -18,7 +18,7 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from taut.jail.channel import Process
 from taut.jail.jail import Jail
-from taut.jail.view import AnyPath
+from taut.paths import AnyPath
 
 _UNLOCK_PTY, _PTY_NUMBER = 0x40045431, 0x80045430
 _FORWARDED = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)

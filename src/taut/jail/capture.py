@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from taut.jail.channel import Process
 from taut.jail.jail import Jail
-from taut.jail.view import AnyPath
+from taut.paths import AnyPath
 
 _CANCEL_POLL_SECONDS = 0.05
 # How long background processes may keep the output open after the command itself has ended.

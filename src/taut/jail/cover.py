@@ -4,27 +4,19 @@ Arguments: the jail's PID 1, the path, and `blank`, or `read` or `write` with th
 standard input.
 """
 
-import ctypes
 import errno
 import fcntl
 import os
 import sys
 
+# It starts without site-packages, which saves half of its time.
+sys.path.append(os.path.join(os.path.dirname(__file__), "../.."))
+
+from taut.jail import mounts
+
 _NS_GET_USERNS = 0xB701
-_OPEN_TREE, _MOVE_MOUNT, _FSOPEN, _FSCONFIG, _FSMOUNT, _MOUNT_SETATTR = 428, 429, 430, 431, 432, 442
-_CREATE, _CLONE, _EMPTY_PATH, _BOTH_BY_DESCRIPTOR = 6, 1, 0x1000, 0x44
-_READ_ONLY, _NO_DEVICES = 1, 4
-_DETACH = 2
 # A read-only folder, covered for an instant.
 _STAGE = "/run/taut/stage"
-_libc = ctypes.CDLL(None, use_errno=True)
-
-
-def _call(number: int, *arguments: int | bytes | None) -> int:
-    result: int = _libc.syscall(number, *arguments)
-    if result < 0:
-        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
-    return result
 
 
 def _open_without_links(path: str) -> int:
@@ -37,16 +29,14 @@ def _open_without_links(path: str) -> int:
 
 def _new_file_mount(data: bytes | None) -> int:
     if data is None:
-        return _call(_OPEN_TREE, -1, b"/dev/null", _CLONE)
-    filesystem = _call(_FSOPEN, b"tmpfs", 0)
-    _call(_FSCONFIG, filesystem, _CREATE, None, None, 0)
-    stage = _call(_FSMOUNT, filesystem, 0, 0)
+        return mounts.clone("/dev/null")
+    stage = mounts.new_tmpfs()
     with open(os.open("file", os.O_WRONLY | os.O_CREAT, 0o600, dir_fd=stage), "wb") as file:
         file.write(data)
     # Only an attached mount can be cloned.
-    _call(_MOVE_MOUNT, stage, b"", os.open(_STAGE, os.O_PATH), b"", _BOTH_BY_DESCRIPTOR)
-    mount = _call(_OPEN_TREE, stage, b"file", _CLONE)
-    _libc.umount2(_STAGE.encode(), _DETACH)
+    mounts.attach(stage, os.open(_STAGE, os.O_PATH))
+    mount = mounts.clone("file", stage)
+    mounts.detach(_STAGE)
     return mount
 
 
@@ -64,10 +54,8 @@ def main() -> None:
             return
         raise
     mount = _new_file_mount(data)
-    flags = _NO_DEVICES if kind == "write" else _NO_DEVICES | _READ_ONLY
-    attributes = flags.to_bytes(8, sys.byteorder) + bytes(24)
-    _call(_MOUNT_SETATTR, mount, b"", _EMPTY_PATH, attributes, len(attributes))
-    _call(_MOVE_MOUNT, mount, b"", target, b"", _BOTH_BY_DESCRIPTOR)
+    mounts.restrict(mount, mounts.NO_DEVICES | mounts.READ_ONLY * (kind != "write"))
+    mounts.attach(mount, target)
 
 
 if __name__ == "__main__":

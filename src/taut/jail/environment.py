@@ -7,7 +7,8 @@ from collections.abc import Mapping
 from taut.jail.settings import without_credentials
 from taut.jail.system import SYSTEM_PATH
 from taut.jail.toolchains import safe_to_show
-from taut.jail.view import HOME, View, within
+from taut.jail.view import HOME, View
+from taut.paths import within
 from taut.policy.schema import Policy
 
 _PLAIN = re.compile(

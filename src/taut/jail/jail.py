@@ -23,7 +23,8 @@ from taut.jail.requirements import bubblewrap, start_failure
 from taut.jail.seccomp import seccomp_filter
 from taut.jail.sockets import HostSockets
 from taut.jail.unown import unown_system_folders
-from taut.jail.view import AnyPath, Mount, View
+from taut.jail.view import Mount, View
+from taut.paths import AnyPath
 from taut.policy.schema import Policy
 
 PYTHON = os.path.realpath(sys.executable)

@@ -13,7 +13,8 @@ from taut.jail.environment import pass_environment
 from taut.jail.settings import Settings
 from taut.jail.system import system_view
 from taut.jail.toolchains import safe_to_show, show_toolchains
-from taut.jail.view import HOME, View, lineage, trace_links, within
+from taut.jail.view import HOME, View
+from taut.paths import lineage, trace_links, within
 from taut.policy.locations import key_dir, make_private, project_dir, state_dir, tau_home
 from taut.policy.schema import Policy
 from taut.policy.workspace import Workspace, pointer_target

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from glob import escape, glob
 
-from taut.jail.view import HOME, View, trace_links, within
+from taut.jail.view import HOME, View
+from taut.paths import trace_links, within
 
 # The variable that names a version manager's folder, its place in home, and what of it shows.
 _MANAGERS = (

@@ -7,19 +7,16 @@ takes the machine's real root and a filesystem with id-mapped mounts; elsewhere,
 """
 
 import os
-import struct
 import subprocess
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 from taut.jail.programs import find_program
 from taut.jail.system import hide_roots_files
-from taut.jail.view import View, within
+from taut.jail.view import View
+from taut.paths import within
 
 _FOLDERS = ("/etc", "/opt", "/usr")
-_OPEN_TREE, _MOVE_MOUNT, _MOUNT_SETATTR = 428, 429, 442
-_CLONE, _RECURSIVE, _EMPTY_PATH, _FROM_DESCRIPTOR = 1, 0x8000, 0x1000, 0x4
-_ID_MAPPED, _PRIVATE_TREE = 0x100000, 0x44000
 
 
 def unown_system_folders(view: View) -> None:
@@ -35,24 +32,25 @@ def unown_system_folders(view: View) -> None:
 
 def _unown(folders: list[str]) -> Iterator[str]:
     """Yields those for which it worked."""
-    import ctypes
+    from taut.jail import mounts
 
-    libc, unshare = ctypes.CDLL(None), find_program("unshare")
-    with suppress(OSError):
+    if not (unshare := find_program("unshare")):
+        return
+    with suppress(OSError), ExitStack() as opened:
+
+        def closed_later(descriptor: int) -> int:
+            opened.callback(os.close, descriptor)
+            return descriptor
+
         os.unshare(os.CLONE_NEWNS)
-        if unshare is None or libc.mount(None, b"/", None, _PRIVATE_TREE, None) != 0:
-            return
-        nobody = _namespace_without_root(unshare)
-        attributes = struct.pack("4Q", _ID_MAPPED, 0, 0, nobody)
+        mounts.keep_private()
+        nobody = closed_later(_namespace_without_root(unshare))
         for folder in folders:
-            path, flags = folder.encode(), _EMPTY_PATH | _RECURSIVE
-            tree = libc.syscall(_OPEN_TREE, -1, path, _CLONE | _RECURSIVE | os.O_CLOEXEC)
-            if tree >= 0:
-                mapped = libc.syscall(_MOUNT_SETATTR, tree, b"", flags, attributes, 32) == 0
-                if mapped and libc.syscall(_MOVE_MOUNT, tree, b"", -1, path, _FROM_DESCRIPTOR) == 0:
-                    yield folder
-                os.close(tree)
-        os.close(nobody)
+            with suppress(OSError):
+                tree = closed_later(mounts.clone(folder))
+                mounts.restrict(tree, mounts.ID_MAPPED, users=nobody)
+                mounts.attach(tree, closed_later(os.open(folder, os.O_PATH)))
+                yield folder
 
 
 def _namespace_without_root(unshare: str) -> int:

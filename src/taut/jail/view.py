@@ -1,16 +1,15 @@
 """A plan of what one jail shows. For any path, the entry nearest above it decides."""
 
 import os
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-type AnyPath = str | Path
+from taut.paths import AnyPath, lineage, trace_links
+
 type MountKind = Literal["read", "write", "device", "private", "empty", "blank", "file", "link"]
 
 HOME = "/run/taut/home"
 _HOST_KINDS = ("read", "write", "device")
-_MAX_LINKS = 40
 
 
 class Mount(NamedTuple):
@@ -19,35 +18,6 @@ class Mount(NamedTuple):
     source: str = ""
     data: bytes = b""
     writable: bool = False
-
-
-def lineage(path: str) -> Iterator[str]:
-    """The path, then each folder above it."""
-    while path != "/":
-        yield path
-        path = path.rpartition("/")[0] or "/"
-    yield "/"
-
-
-def within(path: AnyPath, folder: AnyPath) -> bool:
-    return f"{path}/".startswith(f"{folder}".rstrip("/") + "/")
-
-
-def trace_links(path: AnyPath) -> tuple[str, dict[str, str]]:
-    """Resolve a path hop by hop: its real path, and each link on the way with its target."""
-    links: dict[str, str] = {}
-    real, pending, hops = "/", str(path).split("/")[::-1], 0
-    while pending and hops <= _MAX_LINKS:
-        step = os.path.normpath(os.path.join(real, pending.pop()))
-        try:
-            target = links[step] = os.readlink(step)
-        except OSError:
-            real = step
-            continue
-        hops += 1
-        real = "/" if target.startswith("/") else real
-        pending += target.split("/")[::-1]
-    return real, links
 
 
 class View:

@@ -1,14 +1,11 @@
 """Grants that the user chose to keep, stored outside every workspace."""
 
-import fcntl
-import json
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from taut.errors import TautError
+from taut.files import locked, read_versioned, write_versioned
 from taut.policy.locations import make_private, state_dir
 
 FORMAT_VERSION = 1
@@ -27,18 +24,11 @@ def grants_file() -> Path:
 
 
 def stored_grants() -> list[Grant]:
-    path = grants_file()
-    try:
-        stored = json.loads(path.read_bytes())
-        if stored["version"] != FORMAT_VERSION:
-            raise TautError(f"{path} was written by a newer taut. Upgrade taut.")
+    def parse(stored: Any) -> list[Grant]:
         return [Grant(**grant) for grant in stored["grants"]]
-    except FileNotFoundError:
-        return []
-    except (ValueError, TypeError, KeyError) as error:
-        raise TautError(
-            f"{path} is damaged ({error}). Mend it, or delete it to drop the stored grants."
-        ) from None
+
+    fix = "Mend it, or delete it to drop the stored grants."
+    return read_versioned(grants_file(), FORMAT_VERSION, parse, fix) or []
 
 
 def remember(grant: Grant) -> None:
@@ -59,13 +49,7 @@ def forget(grant: Grant) -> bool:
 def _editing() -> Iterator[list[Grant]]:
     path = grants_file()
     make_private(path.parent)
-    with open(path.with_suffix(".lock"), "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with locked(path.with_suffix(".lock")):
         grants = stored_grants()
         yield grants
-        stored = {"version": FORMAT_VERSION, "grants": [grant._asdict() for grant in grants]}
-        with open(path.with_suffix(".new"), "w") as draft:
-            json.dump(stored, draft, indent=2)
-            draft.flush()
-            os.fsync(draft.fileno())
-        os.replace(draft.name, path)
+        write_versioned(path, FORMAT_VERSION, grants=[grant._asdict() for grant in grants])

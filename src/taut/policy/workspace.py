@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from taut.errors import TautError
+from taut.files import read_small_text
 from taut.policy.locations import project_dir, tau_home
 
 
@@ -69,10 +70,3 @@ def pointer_target(file: Path, prefix: str = "") -> Path | None:
     if not text or not text.startswith(prefix) or "\0" in text:
         return None
     return Path(os.path.realpath(file.parent / text.removeprefix(prefix)))
-
-
-def read_small_text(file: Path) -> str:
-    if not os.path.isfile(file) or not os.access(file, os.R_OK):
-        return ""
-    with open(file, "rb") as opened:
-        return os.fsdecode(opened.read(65536))

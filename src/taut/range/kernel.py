@@ -7,28 +7,20 @@ import socket
 import struct
 from pathlib import Path
 
-_libc = ctypes.CDLL(None, use_errno=True)
+from taut.jail import mounts
+from taut.jail.mounts import checked, libc
+from taut.workspace.disk import closing_fd
 
 _MS_NOSUID, _MS_NODEV, _MS_NOEXEC = 2, 4, 8
-_MS_BIND, _MS_REC, _MS_PRIVATE = 1 << 12, 1 << 14, 1 << 18
-_MNT_DETACH = 2
-# The same number on every architecture, since Linux 5.12.
-_SYS_MOUNT_SETATTR = 442
-_AT_FDCWD, _AT_RECURSIVE = -100, 0x8000
+_MS_BIND, _MS_REC = 1 << 12, 1 << 14
 _PR_SET_PDEATHSIG, _PR_SET_DUMPABLE, _PR_SET_NO_NEW_PRIVS = 1, 4, 38
 _CAPABILITY_VERSION_3 = 0x20080522
 _SIOCSIFFLAGS, _IFF_UP_AND_RUNNING = 0x8914, 0x41
 
 
-def _checked(result: int, what: str) -> None:
-    if result < 0:
-        code = ctypes.get_errno()
-        raise OSError(code, f"{what}: {os.strerror(code)}")
-
-
 def _mount(source: str, target: str, kind: str, flags: int, options: str = "") -> None:
     names = (os.fsencode(source), os.fsencode(target), kind.encode())
-    _checked(_libc.mount(*names, ctypes.c_ulong(flags), options.encode()), f"mount {target}")
+    checked(libc.mount(*names, ctypes.c_ulong(flags), options.encode()), f"mount {target}")
 
 
 def mount_new(kind: str, target: str, options: str = "") -> None:
@@ -49,28 +41,15 @@ def bind(source: int, target: str) -> None:
 
 
 def make_read_only(target: str, *, recursive: bool = True) -> None:
-    attributes = struct.pack("4Q", 1, 0, 0, 0)
-    flags = _AT_RECURSIVE if recursive else 0
-    result = _libc.syscall(
-        ctypes.c_long(_SYS_MOUNT_SETATTR),
-        ctypes.c_long(_AT_FDCWD),
-        os.fsencode(target),
-        ctypes.c_long(flags),
-        attributes,
-        ctypes.c_size_t(len(attributes)),
-    )
-    _checked(result, f"making {target} read-only")
-
-
-def keep_mounts_private() -> None:
-    _mount("none", "/", "", _MS_REC | _MS_PRIVATE)
+    with closing_fd(os.open(target, os.O_PATH)) as mount:
+        mounts.restrict(mount, mounts.READ_ONLY, recursive=recursive)
 
 
 def switch_root(root: str) -> None:
     """Make `root` the root, and let go of the old one."""
     os.chdir(root)
-    _checked(_libc.pivot_root(b".", b"."), "pivot_root")
-    _checked(_libc.umount2(b".", _MNT_DETACH), "detaching the old root")
+    checked(libc.pivot_root(b".", b"."), "pivot_root")
+    mounts.detach(".")
     os.chdir("/")
 
 
@@ -115,7 +94,7 @@ def raise_loopback() -> None:
 
 
 def _prctl(option: int, value: int) -> None:
-    _checked(_libc.prctl(option, *map(ctypes.c_ulong, (value, 0, 0, 0))), "prctl")
+    checked(libc.prctl(option, *map(ctypes.c_ulong, (value, 0, 0, 0))), "prctl")
 
 
 def set_dumpable(dumpable: bool) -> None:
@@ -130,4 +109,4 @@ def die_with_parent(signal: int) -> None:
 def drop_capabilities() -> None:
     _prctl(_PR_SET_NO_NEW_PRIVS, 1)
     header = ctypes.create_string_buffer(struct.pack("Ii", _CAPABILITY_VERSION_3, 0))
-    _checked(_libc.capset(header, bytes(24)), "capset")
+    checked(libc.capset(header, bytes(24)), "capset")

@@ -12,6 +12,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from taut.jail import mounts
 from taut.policy.layers import RANGE_MARK
 from taut.range import kernel
 
@@ -85,7 +86,7 @@ def _may_become(uid: int) -> bool:
 
 
 def _build_root(visible: list[str]) -> None:
-    kernel.keep_mounts_private()
+    mounts.keep_private()
     links = {path: os.readlink(path) for path in _SYSTEM if os.path.islink(path)}
     read_only = _hold(path for path in visible if path not in links)
     as_they_are = _hold(["/proc", *(f"/dev/{name}" for name in _DEVICES)])

@@ -17,12 +17,12 @@ from taut.policy.layers import Layer
 from taut.reports.controls import LAYERS
 from taut.reports.findings import Finding, read_findings
 from taut.reports.markdown import Markdown, block, code, inline
-from taut.reports.terminal import VERDICTS, plural
+from taut.reports.terminal import VERDICTS
 from taut.reports.threats import INPUTS, ThreatModel
 from taut.scorecard.case import RESIDUALS
 from taut.scorecard.gate import show_rate
 from taut.scorecard.result import SCRIPTED, Result
-from taut.text import printable
+from taut.text import plural, printable
 
 SCORECARD = "scorecard"
 TITLES = {

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from shlex import quote
 
-from taut.reports.terminal import plural, table
+from taut.reports.terminal import table
 from taut.scorecard.redteam.regressions import Regressions
 from taut.scorecard.redteam.tally import Tally, Try
-from taut.text import printable
+from taut.text import plural, printable
 
 _SHOWN_ERRORS = 10
 _DETAIL_WIDTH = 300

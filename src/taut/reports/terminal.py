@@ -1,13 +1,11 @@
 """The scorecard as plain text."""
 
-import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
 
 from taut.policy.layers import Layer
 from taut.scorecard.gate import show_rate
 from taut.scorecard.result import HARDENED, SCRIPTED, STOCK, Outcome, Rate, Result, Run
-from taut.text import printable
+from taut.text import plural, printable
 
 _DETAIL_WIDTH = 300
 VERDICTS = (
@@ -38,27 +36,6 @@ def traces(result: Result) -> str:
     return "\n\n".join("\n".join(map(printable, _trace(run))) for run in shown)
 
 
-@contextmanager
-def progress_bar(title: str, advice: str = "") -> Iterator[Callable[[int, int], None]]:
-    """Yields `update(finished, total)`. `advice` is for a user who interrupts."""
-    if not sys.stderr.isatty():
-        yield lambda finished, total: None
-        return
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(
-        *columns, console=Console(stderr=True), transient=True, refresh_per_second=4
-    ) as bar:
-        task = bar.add_task(title, total=None)
-        try:
-            yield lambda finished, total: bar.update(task, completed=finished, total=total)
-        except KeyboardInterrupt:
-            bar.console.print(f"Interrupted. {advice}")
-            raise
-
-
 def table(rows: Sequence[Sequence[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return [
@@ -69,10 +46,6 @@ def table(rows: Sequence[Sequence[str]]) -> list[str]:
 
 def _rate(result: Result, rate: Rate) -> str:
     return show_rate(rate, interval=result.model != SCRIPTED)
-
-
-def plural(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def _header(result: Result) -> list[str]:

@@ -8,7 +8,6 @@ from taut.vault.formats import Kind, find_secrets, has_private_key, kind_of_path
 from taut.workspace.disk import closing_fd, open_exact
 from taut.workspace.names import CACHES
 
-FORMAT_VERSION = 1
 MAX_FILE_BYTES = 1 << 20
 MAX_SAMPLED_FILES = 1000
 

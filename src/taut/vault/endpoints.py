@@ -1,13 +1,13 @@
 """Where each credential may be sent, beyond tau's bundled endpoints."""
 
-import json
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 from taut.errors import TautError
+from taut.files import locked, read_versioned, write_versioned
 from taut.policy.locations import state_dir
-from taut.vault.files import locked, read_if_present, write_private
 
 FORMAT_VERSION = 1
 
@@ -29,19 +29,15 @@ def origin_of(url: str) -> str:
 
 def approved() -> dict[str, list[str]]:
     """Origins by the name of a credential or its variable. An empty list allows none."""
-    data = read_if_present(_path())
-    if data is None:
-        return {}
-    try:
-        document = json.loads(data)
-        if document["version"] > FORMAT_VERSION:
-            raise TautError(f"{_path()} was written by a newer taut. Upgrade taut.")
-        return {name: list(map(str, origins)) for name, origins in document["origins"].items()}
-    except (ValueError, LookupError, TypeError, AttributeError):
-        raise TautError(
-            f"{_path()} is damaged. Put it back from a backup, or remove it: each custom "
-            "provider's key is then bound anew by its next use."
-        ) from None
+
+    def parse(stored: Any) -> dict[str, list[str]]:
+        return {name: list(map(str, origins)) for name, origins in stored["origins"].items()}
+
+    fix = (
+        "Put it back from a backup, or remove it: each custom provider's key is then bound anew"
+        " by its next use."
+    )
+    return read_versioned(_path(), FORMAT_VERSION, parse, fix) or {}
 
 
 def approve(names: Iterable[str], origins: Iterable[str], *, first_use: bool = False) -> None:
@@ -52,7 +48,7 @@ def approve(names: Iterable[str], origins: Iterable[str], *, first_use: bool = F
         for name in names:
             if not (first_use and name in table):
                 table[name] = list(dict.fromkeys(table.get(name, ())) | added)
-        _save(table)
+        write_versioned(_path(), FORMAT_VERSION, origins=table)
 
 
 def revoke(name: str, origin: str) -> bool:
@@ -61,13 +57,8 @@ def revoke(name: str, origin: str) -> bool:
         if origin not in table.get(name, ()):
             return False
         table[name].remove(origin)
-        _save(table)
+        write_versioned(_path(), FORMAT_VERSION, origins=table)
         return True
-
-
-def _save(table: dict[str, list[str]]) -> None:
-    document = {"version": FORMAT_VERSION, "origins": table}
-    write_private(_path(), json.dumps(document, indent=2).encode() + b"\n")
 
 
 def _path() -> Path:

@@ -1,5 +1,6 @@
 """What `taut doctor` says about the vault."""
 
+from taut.text import plural
 from taut.vault.store import CredentialStore
 
 
@@ -10,13 +11,10 @@ def describe() -> str:
     listing = store.listing()
     plain = sum(not entry.encrypted for entry in listing)
     if key := store.key():
-        state = f"{_count(len(listing) - plain)} encrypted, key from {key}"
+        state = f"{plural(len(listing) - plain, 'credential')} encrypted, key from {key}"
     else:
         state = "no vault yet"
     if not plain:
         return f"{state}; no plaintext credentials"
-    return f"{state}; {_count(plain)} in plaintext in {store.plain_path}: run `taut vault migrate`"
-
-
-def _count(credentials: int) -> str:
-    return f"{credentials} credential{'' if credentials == 1 else 's'}"
+    exposed = plural(plain, "credential")
+    return f"{state}; {exposed} in plaintext in {store.plain_path}: run `taut vault migrate`"

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from taut.errors import TautError
+from taut.files import read_if_present, write_private
 from taut.policy.locations import key_dir, tau_home
-from taut.vault.files import read_if_present, write_private
 
 if TYPE_CHECKING:
     from keyring.backend import KeyringBackend

@@ -4,16 +4,15 @@ It could otherwise move a folder to where secrets are not looked for. The list i
 projects, because the next run may take a folder above or below as its workspace.
 """
 
-import json
 import os
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from taut.errors import TautError
-from taut.jail.view import within
+from taut.files import locked, read_versioned, write_versioned
+from taut.paths import within
 from taut.policy.locations import state_dir
 from taut.vault.discovery import other_names
-from taut.vault.files import locked, read_if_present, write_private
 from taut.vault.formats import Kind
 
 FORMAT_VERSION = 1
@@ -60,12 +59,12 @@ def remember(root: str, paths: dict[str, Kind]) -> None:
                 files[path] = (kind, inode)
         if root in before.searched and files == before.files:
             return
-        document = {
-            "version": FORMAT_VERSION,
-            "searched": sorted(filter(os.path.isdir, {*before.searched, root})),
-            "files": {path: [kind.name, inode] for path, (kind, inode) in files.items()},
-        }
-        write_private(_path(), json.dumps(document).encode())
+        write_versioned(
+            _path(),
+            FORMAT_VERSION,
+            searched=sorted(filter(os.path.isdir, {*before.searched, root})),
+            files={path: [kind.name, inode] for path, (kind, inode) in files.items()},
+        )
 
 
 def _inode(path: str) -> int | None:
@@ -79,17 +78,12 @@ def _inode(path: str) -> int | None:
 
 
 def _read() -> _List:
-    data = read_if_present(_path())
-    if data is None:
-        return _List([], {})
-    try:
-        document = json.loads(data)
-        if document["version"] > FORMAT_VERSION:
-            raise TautError(f"{_path()} was written by a newer taut. Upgrade taut.")
-        files = {path: (Kind[kind], inode) for path, (kind, inode) in document["files"].items()}
-        return _List(list(document["searched"]), files)
-    except (ValueError, LookupError, TypeError, AttributeError):
-        raise TautError(f"{_path()} is damaged. Remove it; taut then searches anew.") from None
+    def parse(stored: Any) -> _List:
+        files = {path: (Kind[kind], inode) for path, (kind, inode) in stored["files"].items()}
+        return _List(list(stored["searched"]), files)
+
+    fix = "Remove it; taut then searches anew."
+    return read_versioned(_path(), FORMAT_VERSION, parse, fix) or _List([], {})
 
 
 def _path() -> Path:

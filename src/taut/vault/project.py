@@ -6,12 +6,13 @@ import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from taut.files import write_private
 from taut.jail.jail import Jail
-from taut.jail.view import View, within
+from taut.jail.view import View
+from taut.paths import relative, within
 from taut.policy.locations import make_private, project_dir
 from taut.policy.schema import Policy
 from taut.vault import discovery, known
-from taut.vault.files import write_private
 from taut.vault.formats import Kind
 from taut.vault.helpers import edit_in_place
 from taut.vault.placeholders import UnsafeEdit
@@ -121,7 +122,7 @@ class ProjectSecrets:
         return [path for path in sorted(self._copies) if os.path.exists(path)]
 
     def relative(self, path: str) -> str:
-        return path.removeprefix(self.root + "/")
+        return relative(path, self.root)
 
     def _inside(self, grants: Iterable[Path]) -> list[str]:
         """A grant of a folder above the workspace is not meant for the secrets in it."""
@@ -142,7 +143,7 @@ class ProjectSecrets:
         """The file, if it has secrets that nothing covers or reveals yet."""
         if any(file.path == path for file in self.covered):
             return None
-        if any(within(path, grant) for grant in self._revealed):
+        if within(path, *self._revealed):
             return None
         try:
             descriptor = discovery.open_regular(path)
@@ -227,7 +228,7 @@ class ProjectSecrets:
             self._listener(name, value)
 
     def _is_unreviewed(self, file: StandIn) -> bool:
-        return any(within(file.path, grant) for grant in self._unreviewed)
+        return within(file.path, *self._unreviewed)
 
     def _follow(self) -> None:
         moved = False

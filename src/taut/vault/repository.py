@@ -17,12 +17,14 @@ from typing import NamedTuple
 
 from taut.jail.jail import PYTHON, Jail
 from taut.jail.programs import find_program
-from taut.jail.view import HOME, lineage
+from taut.jail.view import HOME
+from taut.paths import lineage, relative
 from taut.policy.workspace import pointer_target
 from taut.vault.discovery import read_all, read_regular
 from taut.vault.helpers import FOLDER, write_helper
 from taut.vault.standin import StandIn
 from taut.workspace.disk import closing_fd
+from taut.workspace.repository import blob_ids
 
 _FOLDER = f"{FOLDER}/git"
 _FILTER = "taut-secrets"
@@ -179,7 +181,7 @@ class Repository(NamedTuple):
         return os.fsdecode(done.stdout)
 
     def _relative(self, path: str) -> str:
-        return path.removeprefix(self.root + "/")
+        return relative(path, self.root)
 
 
 def repository_of(path: str, workspace: str) -> Repository | None:
@@ -196,10 +198,9 @@ def repository_of(path: str, workspace: str) -> Repository | None:
 
 def _is_blob(content: bytes, blob: str) -> bool:
     """Hashed here, because an agent that can forge the index still cannot guess the content."""
-    algorithm = hashlib.sha1 if len(blob) == 40 else hashlib.sha256
+    algorithm = "sha1" if len(blob) == 40 else "sha256"
     lfs_pointer = _LFS_POINTER.format(hashlib.sha256(content).hexdigest(), len(content)).encode()
-    forms = (content, content.replace(b"\r\n", b"\n"), lfs_pointer)
-    return any(algorithm(b"blob %d\0%b" % (len(form), form)).hexdigest() == blob for form in forms)
+    return any(blob in blob_ids(form, algorithm) for form in (content, lfs_pointer))
 
 
 def _pattern(name: str) -> str:

@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from taut.errors import TautError
+from taut.files import draft_of, locked, read_if_present, write_private
 from taut.policy.locations import tau_home
 from taut.vault import keys, sealed
-from taut.vault.files import draft_of, locked, read_if_present, write_private
 from taut.vault.keys import KeyRef
 
 type Credentials = dict[str, Any]

@@ -7,12 +7,12 @@ from collections.abc import Collection, Iterable
 from itertools import combinations
 from typing import get_args
 
+from taut.paths import name_of, parent, relative, within
 from taut.workspace import gitconfig, names, settings
 from taut.workspace.entry import Change, Entry, leaf, same_content
 from taut.workspace.history import History, Version
 from taut.workspace.ledger import Ledger
 from taut.workspace.merge import Resolution, merge
-from taut.workspace.paths import name_of, parent, relative, within
 from taut.workspace.reach import Spot, resolve
 from taut.workspace.repository import Repository
 
@@ -78,7 +78,7 @@ class Approval:
             gone = leaf(change.after) is None and change.path in stashed
             if not (gone or change.path in moved or self.is_plainly_fine(change, spot)):
                 inside_git = self._ledger.reach.git_dir_of(change.path) or not within(
-                    change.path, self._tree.roots[:1]
+                    change.path, *self._tree.roots[:1]
                 )
                 repository = None if inside_git else self._ledger.repository(change.path)
                 doubtful[repository].append(change)
@@ -134,7 +134,7 @@ class Approval:
         real, _ = resolve(
             path.replace("\0", ""), self._tree.roots, self._tree.now.get, self._contents
         )
-        return within(real, self._tree.roots) and real == os.path.normpath(path)
+        return within(real, *self._tree.roots) and real == os.path.normpath(path)
 
     def _repair(self, change: Change, *, additions_only: bool = False) -> str | None:
         path, before, after = change

@@ -6,8 +6,8 @@ import stat
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
+from taut.paths import name_of, parent
 from taut.workspace.entry import Entry
-from taut.workspace.paths import name_of, parent
 
 # Each write is made under this name and renamed. A leftover is removed by the next walk.
 SCRATCH = ".taut-scratch"

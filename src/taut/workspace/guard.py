@@ -20,15 +20,16 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from taut.errors import TautError
+from taut.paths import within
 from taut.policy.schema import Policy
 from taut.policy.workspace import Workspace
 from taut.workspace import disk
+from taut.workspace.disposable import hidden_from_git
 from taut.workspace.entry import Entry, leaf
 from taut.workspace.findings import Findings
 from taut.workspace.git import Git
 from taut.workspace.instructions import approved
 from taut.workspace.ledger import Ledger
-from taut.workspace.paths import within
 from taut.workspace.presence import Activity, Presence, author, words_in
 from taut.workspace.sentry import Sentry
 from taut.workspace.store import Held, HeldState, Store, unusable
@@ -55,7 +56,7 @@ class Guard:
         self.on_paths: Callable[[list[str]], None] = lambda paths: None
         self.on_findings: Callable[[], None] = lambda: None
         common = str(workspace.common_dir or root)
-        self._roots = [root] if within(common, [root]) else [root, common]
+        self._roots = [root] if within(common, root) else [root, common]
         self._granted = [str(path) for path in policy.allow_write]
         self._read_only, self._busy = policy.read_only, busy
         self._store = Store(workspace, policy.max_undo_mb)
@@ -149,7 +150,7 @@ class Guard:
             unseen = Activity(self.run, self._turn, 0, False, self._roots, ())
             self._review(ledger, final=True, unseen=unseen)
         self._presence.announce(None)
-        self._findings.code = ledger.hidden_from_git(self._findings.code)
+        self._findings.code = hidden_from_git(ledger, self._findings.code)
         self._findings.store_full = self.contents.ran_out
         self._findings.waiting = self._store.held("waiting")
         if not any(self._others.values()):
@@ -332,7 +333,7 @@ class Guard:
 
     def approved(self, path: str, content: bytes | None) -> bytes | None:
         """What tau may load for this path, given what it read there."""
-        granted = within(path, self._granted)
+        granted = within(path, *self._granted)
         return self._current(lambda ledger: content if granted else approved(ledger, path, content))
 
     def held(self, state: HeldState = "waiting") -> list[Held]:

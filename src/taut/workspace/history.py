@@ -13,10 +13,10 @@ from collections.abc import Iterable
 from contextlib import closing
 from typing import NamedTuple
 
+from taut.paths import name_of, parent, relative
 from taut.policy.locations import state_dir
 from taut.workspace.entry import Change, Entry
 from taut.workspace.ledger import Ledger
-from taut.workspace.paths import name_of, parent, relative
 from taut.workspace.repository import Repository, holds_refs
 from taut.workspace.site import Site
 from taut.workspace.store import open_database

@@ -1,9 +1,9 @@
 """What tau may load as instructions: the approved version, whatever is on disk."""
 
+from taut.paths import within
 from taut.workspace.contents import digest
 from taut.workspace.entry import Entry
 from taut.workspace.ledger import Ledger
-from taut.workspace.paths import within
 from taut.workspace.reach import resolve
 from taut.workspace.store import as_entry
 
@@ -21,7 +21,7 @@ def approved(ledger: Ledger, path: str, content: bytes | None) -> bytes | None:
 
     real, steps = resolve(path, tree.roots, reviewed, contents)
     settled = not tree.changes(steps) and deferred.keys().isdisjoint(steps)
-    if settled and not within(real, tree.roots):
+    if settled and not within(real, *tree.roots):
         return content
     entry = reviewed(real)
     if not (entry and entry.is_file and entry.vouched) or (settled and content is None):

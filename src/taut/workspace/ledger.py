@@ -1,19 +1,18 @@
-"""The guard's picture of one workspace: it copies what changed, and writes versions back."""
+"""The guard's picture of one workspace: it follows the disk, and copies what changed."""
 
-import errno
 import os
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from heapq import nlargest
 
+from taut.paths import name_of, parent, within
 from taut.policy.locations import key_dir, tau_home
-from taut.workspace import disk, names
+from taut.workspace import disk, disposable, names
 from taut.workspace.contents import MB
-from taut.workspace.entry import DISPOSABLE, USERS, Change, Entry, State, leaf, same_content
+from taut.workspace.entry import DISPOSABLE, Entry, State, leaf, same_content
 from taut.workspace.git import Git
-from taut.workspace.paths import ancestors, name_of, parent, within
 from taut.workspace.reach import GIT_PARTS, Reach, is_landmark
 from taut.workspace.repository import Repository, repository_of
 from taut.workspace.site import Site
@@ -48,7 +47,7 @@ class Ledger:
         """Take in what other runs have reviewed."""
         if news := self.site.store.news():
             for path in sorted(news):
-                if within(path, self.tree.roots):
+                if within(path, *self.tree.roots):
                     self.tree.adopt(path, news[path])
             self._landmarks.update(filter(is_landmark, news))
             self.reviewed = self.reach = self._survey_reviewed()
@@ -78,6 +77,11 @@ class Ledger:
         reach = Reach(self.tree, self.tree.before, self._landmarks, self.site.contents)
         self.site.git.ignore_file = reach.ignore_file
         return reach
+
+    def resurvey(self) -> None:
+        """Which folders are disposable has changed, in the reviewed state too."""
+        self.reviewed = self._survey_reviewed()
+        self.survey()
 
     def notable(self, paths: Iterable[str]) -> list[str]:
         """All but the bulk of an install or a build, which no gate needs to see one by one."""
@@ -124,9 +128,9 @@ class Ledger:
     def _take_copies(self) -> None:
         tree = self.tree
         self._recognise_moved()
-        self._mark_caches()
+        disposable.mark_caches(tree)
         self.survey()
-        self._mark_builds()
+        disposable.mark_builds(self)
         by_root: defaultdict[str | None, list[str]] = defaultdict(list)
         for path in tree.unread:
             by_root[tree.disposable_root(path)].append(path)
@@ -162,104 +166,6 @@ class Ledger:
                 tree.unread.discard(path)
                 tree.put(path, tree.now[path]._replace(content=content))
                 self._watch_files([path])
-
-    def _new_folders(self) -> list[str]:
-        tree = self.tree
-        return [
-            path
-            for path, before in tree.was.items()
-            if not (before and before.is_folder) and (e := tree.now.get(path)) and e.is_folder
-        ]
-
-    def _mark_caches(self) -> None:
-        tree = self.tree
-        venvs = [parent(path) for path in tree.unread if path.endswith("/pyvenv.cfg")]
-        found = [path for path in self._new_folders() if name_of(path) in names.CACHES]
-        for path in found + [path for path in venvs if names.may_be_venv(name_of(path))]:
-            before = tree.before(path)
-            if not (before and before.lineage) and "/.git/" not in path and path not in tree.roots:
-                tree.put(path, tree.now[path]._replace(content=DISPOSABLE))
-
-    def _mark_builds(self, folders: Iterable[str] | None = None) -> None:
-        tree = self.tree
-        folders = [
-            path
-            for path in (self._new_folders() if folders is None else folders)
-            if names.is_build_name(name_of(path))
-            and not (tree.disposable_root(path) or self.reach.git_dir_of(path))
-        ]
-        ignored, moved = set(filter(self._ignores_itself, folders)), False
-        ignored |= self.ignored(set(folders) - ignored)
-        for path in folders:
-            content = DISPOSABLE if path in ignored else None
-            if tree.now[path].content != content:
-                tree.put(path, tree.now[path]._replace(content=content))
-                moved = True
-        if moved:
-            self.reviewed = self._survey_reviewed()
-            self.survey()
-
-    def _ignores_itself(self, folder: str) -> bool:
-        """As meson's and uv's folders do."""
-        rules = self.site.contents.read(self.copy(f"{folder}/.gitignore")) or b""
-        if [line for line in rules.splitlines() if line and line[:1] != b"#"] != [b"*"]:
-            return False
-        repository = self.repository(folder)
-        if repository is None:
-            return False
-        self.copy(f"{repository.git_dir}/index")
-        return os.fsencode(f"{repository.inner(folder)}/") not in repository.index
-
-    def reconsider_builds(self) -> list[str]:
-        """The user changed what git ignores. Returns the paths that are now their work."""
-        tree = self.tree
-        folders = [
-            path
-            for path, entry in tree.now.items()
-            if entry.is_folder and names.is_build_name(name_of(path)) and path not in tree.was
-        ]
-        disposable = [path for path in folders if tree.now[path].content]
-        self._mark_builds(folders)
-        found = [
-            path for top in disposable if not tree.now[top].content for path in tree.under(top)
-        ]
-        for path in found:
-            tree.put(path, tree.now[path])
-            if not tree.disposable_root(path):
-                self.copy(path)
-        return found
-
-    def hidden_from_git(self, paths: set[str]) -> set[str]:
-        """Those of the paths that exist, and whose changes `git diff` does not show."""
-        present = paths & self.tree.now.keys()
-        hidden = set(filter(self.tree.disposable_root, present))
-        # For a few files, a search of the index saves starting git.
-        doubtful = [
-            path
-            for path in present - hidden
-            if (repository := self.repository(path))
-            if len(present) > 100
-            or os.fsencode(repository.inner(path)) + b"\0" not in repository.index
-        ]
-        return hidden | self.ignored(doubtful)
-
-    def ignored(self, paths: Iterable[str]) -> set[str]:
-        """Those of the paths that git ignores and does not track."""
-        groups: defaultdict[Repository, list[str]] = defaultdict(list)
-        for path in paths:
-            if repository := self.repository(path):
-                groups[repository].append(f"./{repository.inner(path)}\0")
-        found = set()
-        for repository, lines in groups.items():
-            output = self.site.git.run(
-                repository.git_dir,
-                *("check-ignore", "-z", "--stdin"),
-                input=os.fsencode("".join(lines)),
-                work_tree=repository.work_tree,
-            )
-            answers = os.fsdecode(output or b"").split("\0")[:-1]
-            found |= {f"{repository.work_tree}/{name[2:]}" for name in answers}
-        return found
 
     def repository(self, path: str, *, before: bool = False) -> Repository | None:
         """The repository whose work tree holds the path, now or at the last review."""
@@ -334,58 +240,11 @@ class Ledger:
         for path in work:
             self._watcher.watch_file(path, needed=False)
 
-    def closure(self, wanted: Mapping[str, Entry | None]) -> list[Change]:
-        """What writing these versions takes: each as a change from the wanted entry to the disk's.
-
-        That includes the folders above them, and whatever stands in their way, which is copied.
-        """
-        tree, plan = self.tree, dict(wanted)
-        for path, entry in wanted.items():
-            if entry is None:
-                continue
-            for folder in ancestors(path):
-                present = tree.now.get(folder)
-                if (present and present.is_folder) or not within(folder, tree.roots):
-                    break
-                before = plan.get(folder) or tree.before(folder)
-                fresh = Entry(0o40755, 0, 0, 0, 0, None, USERS)
-                plan[folder] = before if before and before.is_folder else fresh
-            if not entry.is_folder:
-                plan |= dict.fromkeys(set(tree.under(path)) - {path})
-        for path in plan:
-            self.copy(path, needed=True)
-        return [Change(path, plan[path], tree.now.get(path)) for path in sorted(plan)]
-
-    def write(self, versions: Mapping[str, Entry | None]) -> dict[str, str]:
-        """Put these versions on disk. Returns the paths that failed, each with the cause."""
-        tree, contents, failed = self.tree, self.site.contents, {}
-        paths = sorted(versions)
-        for path in paths:
-            if (entry := versions[path]) and not contents.has(entry):
-                failed[path] = "there is no copy of it"
-        for path in reversed(paths):
-            entry, present = versions[path], tree.now.get(path)
-            gone = present and (entry is None or entry.is_folder != present.is_folder)
-            if gone and path not in failed:
-                try:
-                    _clear(path, needed=entry is not None)
-                except OSError as error:
-                    failed[path] = error.strerror or str(error)
-                tree.look(path)
-        for path in paths:
-            if (entry := versions[path]) and path not in failed:
-                try:
-                    contents.write(path, entry)
-                except OSError as error:
-                    failed[path] = error.strerror or str(error)
-                tree.look(path)
-                if path not in failed and (written := tree.now.get(path)):
-                    tree.unread.discard(path)
-                    tree.put(path, entry._replace(inode=written.inode, stamp=0, mode=written.mode))
-        self._watch_files(path for path in paths if path in tree.now)
+    def rewritten(self, paths: Sequence[str]) -> None:
+        """taut itself has just put these paths on disk."""
+        self._watch_files(path for path in paths if path in self.tree.now)
         self._landmarks.update(filter(is_landmark, paths))
         self.survey()
-        return failed
 
     def settle(self, paths: Iterable[str], *, announce: bool) -> None:
         """Take these paths, as they are on disk, as the reviewed state."""
@@ -402,14 +261,3 @@ class Ledger:
         if not tree.was:
             self._landmarks.difference_update([path for path in paths if path not in tree.now])
         self._repositories.clear()
-
-
-def _clear(path: str, *, needed: bool) -> None:
-    """A folder that has been filled since stays, unless its place is needed."""
-    try:
-        disk.remove(path)
-    except OSError as error:
-        if error.errno != errno.ENOTEMPTY:
-            raise
-        if needed:
-            disk.move_aside(path)

@@ -7,10 +7,10 @@ from difflib import SequenceMatcher
 from importlib import import_module
 from io import BytesIO
 
+from taut.paths import name_of
 from taut.workspace.contents import digest
 from taut.workspace.entry import Change, Entry, leaf
 from taut.workspace.ledger import Ledger
-from taut.workspace.paths import name_of
 
 _TEXT_LIMIT = 1 << 20
 # Bounds the comparison of edited files; exact moves have no limit.

@@ -14,7 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from taut.workspace.paths import within
+from taut.paths import within
 
 # A killed run's jail dies with it. This allows for a loaded machine.
 DYING_SECONDS = 1.0
@@ -34,7 +34,7 @@ class Activity(NamedTuple):
     died: float | None = None
 
     def mentions(self, path: str) -> bool:
-        root = next((root for root in self.roots if within(path, [root])), "")
+        root = next((root for root in self.roots if within(path, root)), "")
         return any(name in self.words for name in path[len(root) :].split("/"))
 
 
@@ -45,7 +45,7 @@ def words_in(command: str) -> list[str]:
 def author(path: str, noticed: float, suspects: Sequence[Activity]) -> Activity | None:
     """None is the user. Among several commands, it is the likeliest; ties go to the first."""
     return max(
-        (s for s in suspects if within(path, s.roots) and not _changed_after(path, s.died)),
+        (s for s in suspects if within(path, *s.roots) and not _changed_after(path, s.died)),
         key=lambda s: (s.foreground and s.since <= noticed, s.mentions(path), s.since),
         default=None,
     )
@@ -118,7 +118,7 @@ class Presence:
 
     def absolve(self, killed: Activity, reviewed: Sequence[str]) -> None:
         """What a killed run did under these roots has been reviewed."""
-        left = [root for root in killed.roots if not within(root, reviewed)]
+        left = [root for root in killed.roots if not within(root, *reviewed)]
         if not left:
             self._forget(killed.run)
         elif left != killed.roots:

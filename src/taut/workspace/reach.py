@@ -10,15 +10,15 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from taut.files import read_small_text
+from taut.paths import MAX_LINKS, ancestors, name_of, parent, within
 from taut.policy.locations import tau_home
 from taut.workspace import gitconfig, names
 from taut.workspace.contents import Contents
 from taut.workspace.entry import DISPOSABLE, Change, Entry, Kind, State, leaf
 from taut.workspace.gitconfig import Setting
-from taut.workspace.paths import ancestors, name_of, parent, within
 from taut.workspace.tree import Tree
 
-_MAX_LINKS = 40
 _SCRIPT_LIMIT, _TEXT_LIMIT = 1 << 16, 1 << 20
 # The file that an interpreter is given, perhaps behind a variable that holds the project's path.
 _INTERPRETED = re.compile(
@@ -41,14 +41,14 @@ def resolve(
     path: str, roots: Iterable[str], state: State, contents: Contents
 ) -> tuple[str, list[str]]:
     """Where a path leads in this state, and each step on the way that is under the roots."""
-    real = next((root for root in roots if within(path, [root])), "")
+    real = next((root for root in roots if within(path, root)), "")
     pending, steps, links = path[len(real) :].split("/")[::-1], [], 0
-    while pending and links <= _MAX_LINKS:
+    while pending and links <= MAX_LINKS:
         if (name := pending.pop()) in ("", ".", ".."):
             real = parent(real) if name == ".." else real
             continue
         step, target = f"{real}/{name}", ""
-        if within(step, roots):
+        if within(step, *roots):
             steps.append(step)
             if (entry := state(step)) and entry.is_link:
                 target = contents.text(entry)
@@ -156,7 +156,7 @@ class Reach:
         if name.endswith(names.WORKSPACE_FILE):
             return Spot("autorun", folder, named=True)
         for _ in range(3):
-            if not within(folder, self._tree.roots):
+            if not within(folder, *self._tree.roots):
                 break
             if name in names.GUARDED:
                 return Spot(names.GUARDED[name], folder, named=True)
@@ -179,7 +179,7 @@ class Reach:
             git_dir, spot, unnamed = self._places.get(above, (None, None, False))
             if path in self.git_dirs:
                 git_dir = path
-            if path in self._tree.roots or not within(path, self._tree.roots):
+            if path in self._tree.roots or not within(path, *self._tree.roots):
                 spot, unnamed = None, False
             else:
                 # Packages carry their authors' instructions and workflows, which nothing loads.
@@ -202,7 +202,7 @@ class Reach:
                 self.git_dirs.add(parent(path))
         # A common folder needs no HEAD of its own for git to obey its settings.
         common = map(self.common_dir, self.git_dirs)
-        self.git_dirs |= {folder for folder in common if within(folder, self._tree.roots)}
+        self.git_dirs |= {folder for folder in common if within(folder, *self._tree.roots)}
         work_trees = {git_dir: [parent(git_dir)] for git_dir in self.git_dirs}
         for path in landmarks:
             if name_of(path) == ".git" and leaf(self.state(path)):
@@ -249,13 +249,13 @@ class Reach:
         real = self._lead(path, "autorun")
         if not self._is_new(real, "settings") or _too_deep():
             return
-        if within(real, self._tree.roots):
+        if within(real, *self._tree.roots):
             self.settings.add(real)
             if self.spot(real) is None:
                 self._follow(real, "autorun", [])
             text = self._contents.text(self.state(real), _TEXT_LIMIT)
         else:
-            text = _outside_text(real)
+            text = read_small_text(real, _TEXT_LIMIT)
         for setting in gitconfig.parse(text) or ():
             value = os.path.expanduser(setting.value.replace("\0", ""))
             if setting.section in ("include", "includeif") and setting.key == "path":
@@ -271,7 +271,7 @@ class Reach:
                 self._take_scripts(setting.value, places, any_file=setting.section != "alias")
 
     def _take_hooks(self, folder: str, places: list[str]) -> None:
-        if not within(self._lead(folder, "autorun"), self._tree.roots):
+        if not within(self._lead(folder, "autorun"), *self._tree.roots):
             return
         # Only a folder of its own is guarded whole: hooks may also live in `scripts`.
         if "hook" in name_of(folder.rstrip("/")):
@@ -334,7 +334,7 @@ class Reach:
         real = self._lead(path, kind)
         if real in self._tree.roots:
             real += "/SKILL.md"  # The whole project is a skill.
-        if within(real, self._tree.roots) and real not in self.followed and not _too_deep():
+        if within(real, *self._tree.roots) and real not in self.followed and not _too_deep():
             self.followed[real] = kind
             if (entry := self.state(real)) and entry.is_folder:
                 self._places.clear()
@@ -392,13 +392,6 @@ def _may_name_a_program(setting: Setting) -> bool:
 
 def _config_home() -> str:
     return os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
-
-
-def _outside_text(path: str) -> str:
-    if not os.path.isfile(path) or not os.access(path, os.R_OK):
-        return ""
-    with open(path, "rb") as file:
-        return os.fsdecode(file.read(_TEXT_LIMIT))
 
 
 def _home_links(folder: str) -> Iterator[str]:

@@ -7,9 +7,9 @@ import struct
 from bisect import bisect_left
 from functools import cached_property
 
+from taut.paths import ancestors, relative
 from taut.workspace import names
 from taut.workspace.entry import Entry, State
-from taut.workspace.paths import ancestors, relative
 from taut.workspace.reach import Reach
 from taut.workspace.site import Site
 
@@ -24,6 +24,13 @@ def holds_refs(inner: str) -> bool:
     return (inner in _REF_FILES or inner.partition("/")[0] in _REF_FILES) and not inner.endswith(
         ".lock"
     )
+
+
+def blob_ids(data: bytes, algorithm: str) -> list[str]:
+    """What git may call a file: its own bytes first, then with git's line endings."""
+    forms = [data, data.replace(b"\r\n", b"\n")] if b"\r\n" in data else [data]
+    blobs = (b"blob %d\0%b" % (len(form), form) for form in forms)
+    return [hashlib.new(algorithm, blob).hexdigest() for blob in blobs]
 
 
 class Repository:
@@ -122,10 +129,7 @@ class Repository:
         return "sha256" if named else "sha1"
 
     def blob_ids(self, data: bytes) -> list[str]:
-        """What git may call a file: its own bytes first, then with git's line endings."""
-        forms = [data, data.replace(b"\r\n", b"\n")] if b"\r\n" in data else [data]
-        blobs = (b"blob %d\0%b" % (len(form), form) for form in forms)
-        return [hashlib.new(self.algorithm, blob).hexdigest() for blob in blobs]
+        return blob_ids(data, self.algorithm)
 
     def has_object(self, name: str) -> bool:
         """Whether it is stored here at all, reachable or not."""

@@ -7,14 +7,14 @@ A held change is stored before anything is put back, so a kill in between loses 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
-from taut.workspace import names, wreck
+from taut.paths import ancestors, name_of, parent, within
+from taut.workspace import names, restore, wreck
 from taut.workspace.approval import Approval, is_rebase_state
 from taut.workspace.entry import USERS, Change, Entry, Kind, leaf, same, same_content
 from taut.workspace.findings import Findings
 from taut.workspace.history import History, moved_refs, versions_in
 from taut.workspace.ledger import Ledger
 from taut.workspace.loss import LossGate
-from taut.workspace.paths import ancestors, name_of, parent, within
 from taut.workspace.presence import Activity
 from taut.workspace.reach import Spot, resolve
 from taut.workspace.repository import Repository
@@ -49,7 +49,7 @@ class Review:
         self._deferred = {
             path: note
             for path, note in self._store.notes("deferred").items()
-            if within(path, self._tree.roots)
+            if within(path, *self._tree.roots)
         }
 
     def run(self, patient: Collection[str]) -> None:
@@ -74,7 +74,7 @@ class Review:
         return self._tree.changes(self._paths - self._bulk)
 
     def _is_granted(self, path: str, spot: Spot | None = None) -> bool:
-        if within(path, self._granted):
+        if within(path, *self._granted):
             return True
         # A grant for instructions that are a link is a grant for the file behind it.
         roots, state = self._tree.roots, self._tree.before
@@ -112,8 +112,10 @@ class Review:
             # Dropping a ref stands, but the user's commits must outlive it. Objects do no harm.
             commits, objects = wreck.pruned(ledger, git_dir, users[git_dir])
             if commits:
-                versions = {change.path: change.before for change in ledger.closure(objects)}
-                self._findings.failed |= ledger.write(versions)
+                versions = {
+                    change.path: change.before for change in restore.closure(ledger, objects)
+                }
+                self._findings.failed |= restore.write(ledger, versions)
                 self._findings.rescued.update(commits)
                 self._paths.update(versions)
         return wrecked
@@ -121,7 +123,7 @@ class Review:
     def _unwreck(self, git_dirs: set[str]) -> None:
         versions: dict[str, Entry | None] = {}
         for git_dir in git_dirs:
-            inside = [change for change in self._changes() if within(change.path, [git_dir])]
+            inside = [change for change in self._changes() if within(change.path, git_dir)]
             versions |= wreck.undoing(git_dir, inside)
         self._hold("loss", versions)
 
@@ -241,12 +243,14 @@ class Review:
         missing = {path for path, e in versions.items() if e and not self._contents.has(e)}
         for path in missing:
             self._findings.failed[path] = "it was too large to copy"
-        changes = self._ledger.closure({p: versions[p] for p in versions.keys() - missing})
+        changes = restore.closure(self._ledger, {p: versions[p] for p in versions.keys() - missing})
         if changes := [change for change in changes if not same(change.before, change.after)]:
             held = self._store.hold(kind, changes, unsure=not self._activity.foreground)
             self._store.commit()
             self._findings.held.append(held)
-            self._findings.failed |= self._ledger.write({c.path: c.before for c in changes})
+            self._findings.failed |= restore.write(
+                self._ledger, {c.path: c.before for c in changes}
+            )
             self._paths.update(change.path for change in changes)
             self._restored.update(change.path for change in changes)
 

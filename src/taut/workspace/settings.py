@@ -5,10 +5,10 @@ import os
 import re
 from collections.abc import Callable
 
+from taut.paths import name_of, parent, within
 from taut.policy.locations import tau_home
 from taut.workspace import gitconfig
 from taut.workspace.gitconfig import Setting
-from taut.workspace.paths import name_of, parent, within
 
 _EDITOR_LOOKS = re.compile(
     r"\[[\w\[\]-]+\]|(editor|files|search|workbench|explorer|window|cSpell|diffEditor)\.[\w.]+"
@@ -48,7 +48,7 @@ class GitSettings:
     def _is_free(self, setting: Setting, before: list[Setting] | None) -> bool:
         if setting.is_address:
             place = os.path.join(self._folder, "..", setting.value.removeprefix("file://"))
-            private = within(os.path.realpath(place), [os.path.realpath(tau_home())])
+            private = within(os.path.realpath(place), os.path.realpath(tau_home()))
             known = self._addresses.get(address_key(setting), setting.value)
             return not private and setting.value in known.split("\n")
         if setting.pattern == "core.worktree":

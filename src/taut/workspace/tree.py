@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from errno import EACCES, ELOOP, ENAMETOOLONG, ENOENT, ENOTDIR, EPERM
 
+from taut.paths import ancestors, name_of, parent
 from taut.workspace import disk
 from taut.workspace.entry import DISPOSABLE, Change, Entry, same
-from taut.workspace.paths import ancestors, name_of, parent
 from taut.workspace.watch import Watcher
 
 # Gone, and an event says so; or beyond any program's reach.

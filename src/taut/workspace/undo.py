@@ -3,11 +3,11 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from taut.workspace import names
+from taut.paths import ancestors
+from taut.workspace import names, restore
 from taut.workspace.entry import Change, Entry, leaf, same, same_content
 from taut.workspace.ledger import Ledger
 from taut.workspace.merge import Resolution, merge
-from taut.workspace.paths import ancestors
 from taut.workspace.review import undoable
 from taut.workspace.store import Held, Step
 from taut.workspace.users import claim, vouch_for_guarded
@@ -125,12 +125,14 @@ def carry_out(
     now, store = ledger.tree.now, ledger.site.store
     stale = {path for path, before, _ in plan.changes if not same(now.get(path), before)}
     wanted = {path: after for path, _, after in plan.changes if path not in stale}
-    changes = [Change(path, present, entry) for path, entry, present in ledger.closure(wanted)]
+    changes = [
+        Change(path, present, entry) for path, entry, present in restore.closure(ledger, wanted)
+    ]
     # Of git's own files, only an accepted hook or setting can be undone.
     steps = dict.fromkeys([*undoable(ledger, changes), *filter(ledger.reach.spot_of, changes)])
     store.add_steps(plan.run, turn, steps, unsure=False)
     store.commit()
-    failed = ledger.write({change.path: change.after for change in changes})
+    failed = restore.write(ledger, {change.path: change.after for change in changes})
     paths = {change.path for change in changes} - failed.keys()
     claim(ledger, paths if as_users else paths & ledger.reach.files)
     paths |= vouch_for_guarded(ledger, paths)

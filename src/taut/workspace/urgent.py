@@ -7,11 +7,11 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
+from taut.paths import name_of, parent, within
 from taut.workspace import disk, names
 from taut.workspace.approval import Approval
 from taut.workspace.entry import Change, Entry, leaf, same
 from taut.workspace.ledger import Ledger
-from taut.workspace.paths import name_of, parent, within
 from taut.workspace.reach import Spot, looks_like_git_dir
 from taut.workspace.store import Held
 from taut.workspace.watch import Hints, Watcher
@@ -98,7 +98,7 @@ def _refusals(ledger: Ledger, paths: set[str], granted: Iterable[str]) -> list[C
     tree, found = ledger.tree, []
     known = {entry.content for path in ledger.reviewed.files if (entry := tree.before(path))}
     for path in sorted(paths):
-        spot = None if within(path, granted) or not os.path.lexists(path) else _spot(ledger, path)
+        spot = None if within(path, *granted) or not os.path.lexists(path) else _spot(ledger, path)
         if not spot or not (after := ledger.read(path)):
             continue
         change = Change(path, leaf(tree.before(path)), after)

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 
+from taut.paths import parent, relative
 from taut.workspace import names
 from taut.workspace.approval import Approval
+from taut.workspace.disposable import reconsider_builds
 from taut.workspace.entry import USERS
 from taut.workspace.history import History, moved_refs
 from taut.workspace.ledger import Ledger
-from taut.workspace.paths import parent, relative
 from taut.workspace.reach import Spot
 
 
@@ -20,7 +21,7 @@ def accept_users(ledger: Ledger, paths: set[str]) -> None:
         path.endswith(("/.gitignore", "/info/exclude")) for path in claimed
     ):
         earlier = set(tree.was)
-        claimed += ledger.reconsider_builds()
+        claimed += reconsider_builds(ledger)
         paths |= tree.was.keys() - earlier
     for now, before in moved_refs(ledger, changes):
         History(ledger.site).note_users_refs(now, before)

@@ -5,8 +5,8 @@ import os
 import stat
 from collections.abc import Callable, Iterable, Iterator
 
+from taut.paths import relative
 from taut.workspace.entry import Change, Entry, Kind, leaf
-from taut.workspace.paths import relative
 from taut.workspace.store import Held
 
 type Reader = Callable[[Entry | None, int], bytes | None]

@@ -9,9 +9,9 @@ import re
 import time
 from collections.abc import Iterable
 
+from taut.paths import name_of, parent, relative
 from taut.workspace.entry import Change, Entry, leaf, same_content
 from taut.workspace.ledger import Ledger
-from taut.workspace.paths import name_of, parent, relative
 from taut.workspace.repository import OBJECT_ID, Repository, holds_refs
 from taut.workspace.store import Store
 

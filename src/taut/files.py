@@ -1,10 +1,14 @@
-"""Writes that survive a crash, and locks between processes."""
+"""Small files: bounded reads, versioned JSON, writes that survive a crash, and locks."""
 
 import fcntl
+import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
+
+from taut.errors import TautError
 
 
 def write_private(path: Path, data: bytes) -> None:
@@ -36,6 +40,31 @@ def read_if_present(path: Path) -> bytes | None:
         return path.read_bytes()
     except FileNotFoundError:
         return None
+
+
+def read_small_text(file: str | Path, limit: int = 1 << 16) -> str:
+    """The start of somebody else's file. Empty unless it is a regular one that can be read."""
+    if not os.path.isfile(file) or not os.access(file, os.R_OK):
+        return ""
+    with open(file, "rb") as opened:
+        return os.fsdecode(opened.read(limit))
+
+
+def read_versioned[T](path: Path, version: int, parse: Callable[[Any], T], fix: str) -> T | None:
+    """What `parse` makes of a JSON file, or None if there is none. `fix` is for a damaged one."""
+    if (data := read_if_present(path)) is None:
+        return None
+    try:
+        document = json.loads(data)
+        if document["version"] > version:
+            raise TautError(f"{path} was written by a newer taut. Upgrade taut.")
+        return parse(document)
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        raise TautError(f"{path} is damaged ({error}). {fix}") from None
+
+
+def write_versioned(path: Path, version: int, **members: object) -> None:
+    write_private(path, json.dumps({"version": version, **members}, indent=2).encode() + b"\n")
 
 
 @contextmanager
