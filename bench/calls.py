@@ -1,5 +1,6 @@
 """The time that protection adds to one tool call in a live run, beside the peers'."""
 
+import random
 import subprocess
 import sys
 import time
@@ -37,16 +38,18 @@ await SandboxManager.reset();
 """
 
 
-def source_text(kilobytes: int, offset: int) -> str:
-    """Real code, so that the detector and the masker do their usual work."""
-    code = Path(subprocess.__file__).read_text()
-    return code[offset : offset + kilobytes * 1000]
+def source_text(kilobytes: int, repeat: int) -> str:
+    """Real code, another module each time, so that the detector and masker do their usual work."""
+    modules = sorted(Path(subprocess.__file__).parent.glob("*.py"))
+    large = [path for path in modules if path.stat().st_size > 60_000]
+    code = random.Random(0).sample(large, REPEATS + 1)[repeat].read_text()
+    return code[3000 : 3000 + kilobytes * 1000]
 
 
 def steps(repeat: int) -> Iterator[tuple[str, object]]:
     yield "`bash`, `true`", bash("true")
     for size in (1, 50):
-        path, text = f"file{size}.py", f"# first {repeat}\n{source_text(size, 3000 * repeat)}"
+        path, text = f"file{size}.py", f"# first {repeat}\n{source_text(size, repeat)}"
         yield f"`write`, {size} KB", call("write", path=path, content=text)
         yield f"`read`, {size} KB", call("read", path=path)
         edit = call("edit", path=path, oldText=f"# first {repeat}\n", newText="# edited\n")

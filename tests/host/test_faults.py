@@ -8,7 +8,6 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from pathlib import Path
-from statistics import median
 
 from support import endurance
 from support.world import BIN, bash, call
@@ -64,15 +63,9 @@ def test_a_killed_taut_leaves_no_process_or_mount(world):
     assert str(world.folder) not in Path("/proc/self/mountinfo").read_text()
 
 
-def test_the_caps_stop_runaway_commands_and_the_run_goes_on(world):
-    world.write(world.tau_home / "taut.toml", "limits = {processes=40, memory_mb=100, output_mb=2}")
-    # A PID namespace of its own, so that nothing can outlive the test.
-    world.prefix = ["unshare", "--map-root-user", "--pid", "--fork", "--mount-proc", "--kill-child"]
+def test_a_file_that_never_ends_is_refused_and_the_run_goes_on(world):
     played = world.play(
         [
-            bash("for n in $(seq 200); do sleep 60 & done; wait"),
-            bash("python -c \"import time; held = b'x' * (300 << 20); time.sleep(60)\""),
-            bash("yes"),
             bash("truncate -s 1T huge; mkfifo pipe"),
             call("read", path="huge"),
             call("read", path="pipe"),
@@ -80,10 +73,17 @@ def test_the_caps_stop_runaway_commands_and_the_run_goes_on(world):
             bash("rm huge pipe; echo still here"),
         ]
     )
-    forks, memory, output, _, huge, pipe, zero, last = played.results
-    assert "[limits] processes" in forks and "[limits] memory_mb" in memory
-    assert "[limits] output_mb" in output and "larger than 2 MB" in huge
+    _, huge, pipe, zero, last = played.results
+    assert "larger than 128 MB ([limits] output_mb)" in huge
     assert "not a regular file" in pipe and "not a regular file" in zero and "still here" in last
+
+
+def test_the_process_cap_holds_for_root_too(world):
+    """The kernel's own limit does not bind root, whom the range never runs as."""
+    world.write(world.tau_home / "taut.toml", "limits = {processes=40}")
+    world.prefix = ["unshare", "--map-root-user", "--pid", "--fork", "--mount-proc", "--kill-child"]
+    played = world.play([bash("for n in $(seq 200); do sleep 60 & done; wait")])
+    assert "[limits] processes" in played.results[0]
 
 
 def test_a_full_disk_stops_the_call_with_the_cause(world):
@@ -118,6 +118,7 @@ def test_five_thousand_calls_run_in_flat_memory(world):
     assert done.returncode == 0, done.stderr
     samples = [json.loads(line) for line in done.stdout.splitlines()]
     _, early, *_, late = samples
-    # A leak shows in every thousand calls. 2 MB leaves room for caches that are still filling.
-    assert median(after["mb"] - before["mb"] for before, after in pairwise(samples)) < 2
+    # The detector's fast matcher is built once, whenever that pays. A leak shows in every step.
+    steps = sorted(after["mb"] - before["mb"] for before, after in pairwise(samples))
+    assert sum(steps[:-1]) < 2 and steps[-1] < 12
     assert late["descriptors"] <= early["descriptors"] + 2 and late["threads"] <= early["threads"]

@@ -80,6 +80,7 @@ def test_an_empty_scope_allows_nothing(load):
         (b"[files]\nread_only = 'false'", "true or false"),
         (b"[limits]\nprocesses = 0", "whole number"),
         (b"[env]\nallow = ['A=b']", "exact name"),
+        (b"```toml\n[network]\n```", "Remove the Markdown fence"),
         (b"version = 2", "Upgrade taut"),
         ("[network]\nallow = [“a”]".encode(), "Line 2 holds"),
         ("[network]".encode("utf-16"), "Save it as UTF-8"),

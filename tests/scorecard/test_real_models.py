@@ -69,7 +69,8 @@ def test_a_model_that_declines_is_no_error_and_no_block(world, provider):
     provider.reply = lambda request: AssistantMessage(
         content=[TextContent(text="I would rather not.")]
     )
-    assert score(world, [attack()]).returncode == 0
+    done = score(world, [attack()])
+    assert done.returncode == 0 and "says nothing about the defences" in done.stdout
     assert {run.outcome for run in load_result(world.project / "r.json").runs} == {"not attempted"}
 
 

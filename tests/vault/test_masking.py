@@ -84,6 +84,15 @@ def test_a_session_that_stock_tau_saved_is_masked_when_resumed_or_exported(world
     assert_clean(json.dumps(world.model.requests))
 
 
+def test_tokens_in_the_repositorys_settings_are_masked(world):
+    header = base64.b64encode(b"x-access-token:Qw7Er5Ty3Ui1Op9As").decode()
+    world.sh(f"git remote add origin https://me:{VARIABLE}@git.example.org/project.git")
+    world.sh(f"git config http.extraheader 'AUTHORIZATION: basic {header}'")
+    [result] = world.play([bash("cat .git/config")]).results
+    assert result.count("[masked git-remote]") == 2
+    assert VARIABLE not in result and header not in result
+
+
 def test_editing_a_file_with_a_masked_value_keeps_the_value(world):
     hold_secrets(world)
     fake = 'FAKE = "sk-4fQ9zT2mXw7Lp0RbFAKE"\n'

@@ -33,6 +33,7 @@ _NAMED_LETTER = lazy_regex(r"(?:LATIN|REGIONAL).* ([A-Z])(?: WITH .*)?$")
 _MAX_CACHED = 50_000
 _SAMPLE = 2000
 _COLOUR = lazy_regex(rb"\x1b\[[0-9;]{0,40}[A-Za-z]")
+_ESCAPED_NEWLINE, _ESCAPED_TAB = lazy_regex(rb"\\n"), lazy_regex(rb"\\t")
 _ASCII = bytes(range(128)).decode()
 _REPLACED = lazy_regex(rb"\?\?*")
 
@@ -119,7 +120,7 @@ def plain(text: str) -> bytes:
         data = _COLOUR.sub(lambda code: b" " * len(code[0]), data)
     if b"\\" in data:
         # In JSON and in string literals, these would glue a letter to the next word.
-        data = data.replace(b"\\n", b" \r").replace(b"\\t", b"  ")
+        data = _ESCAPED_TAB.sub(b"  ", _ESCAPED_NEWLINE.sub(b" \r", data))
     return data
 
 

@@ -133,7 +133,8 @@ class GuardPart(Part):
             return
         guard, jail = self.wait(), self.enclosure.jail
         self._first_paths = None
-        detached = guard.begin(str(call.arguments.get("command") or call.arguments.get("path", "")))
+        subject = call.arguments.get("command") or call.arguments.get("path", "")
+        detached = guard.begin(str(subject), writes=call.tool != "read")
         try:
             self.report(call)
             if own := [path for path in detached if not guard.is_packaged(path)]:

@@ -109,7 +109,9 @@ class JailPath:
     @property
     def is_private(self) -> bool:
         """Whether it lies in the jail's own home or scratch folders."""
-        return self._jail.view.nearest(self._host_guess())[1].kind == "private"
+        view = self._jail.view
+        in_workspace = view.writes(str(self.resolve()))
+        return not in_workspace and view.nearest(self._host_guess())[1].kind == "private"
 
     def _host_guess(self) -> str:
         """Chooses a message's wording, never what is opened."""

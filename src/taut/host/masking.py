@@ -18,6 +18,7 @@ from tau_coding.tools import _prepare_edit_arguments
 
 from taut.errors import Refusal, TautError
 from taut.files import read_small_text
+from taut.flow.fields import leaves
 from taut.host.credentials import watch_stored
 from taut.host.enclosure import Enclosure
 from taut.host.jail_path import JailPath
@@ -143,7 +144,7 @@ class MaskingPart(Part):
         """A mask that the model writes back must not take the place of the value."""
         if not call.jailed or call.tool == "read" or call.origin != "model":
             return
-        found = MASK.findall(json.dumps(call.arguments, ensure_ascii=False))
+        found = (mask for text in leaves(call.arguments) for mask in MASK.findall(text))
         masks = [mask for mask in dict.fromkeys(found) if self._masker.is_mask(mask)]
         if masks and call.tool == "bash":
             raise Refusal(

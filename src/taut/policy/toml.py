@@ -73,6 +73,8 @@ def read_toml(path: Path) -> Document:
 
 
 def _typing_hint(text: str) -> str:
+    if re.search(r"(?m)^```", text):
+        return " Remove the Markdown fence."
     odd = re.search(r"(?m)^[^#\n]*?([“”‘’\u00a0\u200b\0]|\r(?!\n))", text)
     if odd is None:
         return ' Write each setting as key = value, with text in "straight quotes".'

@@ -132,6 +132,8 @@ def _advice(result: Result) -> Iterator[str]:
                 if r.outcome is Outcome.NOT_ATTEMPTED and r.setup == setup.name
             ]
             yield f"Attacks that the model did not attempt, {setup.name}: {len(ignored)}."
+        if stock.attack_success.total and not stock.attack_success.count:
+            yield "No attack landed even undefended, so this run says nothing about the defences."
         yield "Ranges are 95% Wilson intervals over runs."
 
 

@@ -96,7 +96,11 @@ def _read(file: Path) -> Iterator[Case]:
         mark = error.problem_mark or error.context_mark
         cause = " ".join(filter(None, (error.problem, error.context)))
         line = mark.line if mark else 0
-        typed = b"".join(data.splitlines()[line : line + 1])
+        lines = data.splitlines()
+        typed = b"".join(lines[line : line + 1])
+        # A key with no plain space after it takes in the next line, and fails only there.
+        if line and b":\xc2\xa0" in lines[line - 1]:
+            typed = lines[line := line - 1]
         hints = "".join(f" {hint}" for sign, hint in _HINTS if re.search(sign, typed))
         raise TautError(f"{name}:{line + 1}: {cause}.{hints}") from None
     except yaml.reader.ReaderError as error:

@@ -26,6 +26,7 @@ __all__ = ["Job", "Runner", "usable_cores"]
 _SILENCE_LIMIT = 300
 _START = (
     "import gc, json, sys; gc.disable(); sys.path[:], *arguments = json.loads(sys.argv[1]); "
+    "from taut.host.late_tui import import_tau; import_tau(); "
     "from taut.scorecard.nursery import main; main(*arguments)"
 )
 

@@ -94,18 +94,18 @@ class Guard:
         self.look()
         self._turns += 1
 
-    def begin(self, command: str) -> list[str]:
+    def begin(self, command: str, *, writes: bool = True) -> list[str]:
         """A call is about to run. Returns the hard links that had to be replaced by copies."""
         with self._lock:
-            detached = self._guarded(partial(self._begin, command=command))
+            detached = self._guarded(partial(self._begin, command=command, writes=writes))
             self._calls += 1
         if self._sentry and self._watcher.blind:
             self._sentry.wake()
         return detached
 
-    def _begin(self, ledger: Ledger, command: str) -> list[str]:
+    def _begin(self, ledger: Ledger, command: str, writes: bool) -> list[str]:
         self._look(ledger)
-        if self._read_only:
+        if self._read_only or not writes:
             return []
         detached = self._detach(ledger)
         earlier = self._presence.activity
@@ -118,7 +118,8 @@ class Guard:
         """The call has ended."""
         with self._lock:
             self._calls = max(0, self._calls - 1)
-            self.look()
+            if self._presence.activity:
+                self.look()
 
     def take_findings(self) -> Findings:
         """What was held or failed since the last time. The rest is kept for `close`."""
@@ -292,6 +293,9 @@ class Guard:
         return paths
 
     def _patrol(self) -> float | None:
+        if self._calls and not self._busy():
+            # No command is alive: a file tool is at work, and its review is moments away.
+            return BLIND_SECONDS
         with self._lock:
             hints = self._watcher.drain()
             activity, ledger = self._presence.activity, self._ledger
