@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from operator import truediv
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
@@ -16,7 +17,7 @@ from urllib.parse import urlsplit
 TAUT = str(Path(sys.executable).with_name("taut"))
 PYTHON = os.path.realpath(sys.executable)
 PIP = [sys.executable, "-m", "pip"]
-TEST_ROUNDS = 3
+TEST_ROUNDS = 5
 _COUNTS = re.compile(r"\b\d+ (?:passed|failed|skipped|errors?)\b|(?<=^# )(?:pass|fail) +\d+", re.M)
 
 
@@ -119,12 +120,14 @@ def measure(project: Project, folder: Path, hosts: str) -> str:
         raise SystemExit(f"{project.package} gave different results: {results}")
     times = [*installs.values(), *map(statistics.median, tests.values())]
     cells = [project.package, project.kind, results["inside"], *(f"{s:.1f} s" for s in times)]
-    return f"| {' | '.join(cells)} |"
+    # Each round's two runs are neighbours in time, so a slow spell of the machine hits both.
+    ratio = statistics.median(map(truediv, tests["inside"], tests["outside"]))
+    return f"| {' | '.join(cells)} | {ratio:.2f}× |"
 
 
 def main() -> None:
-    print("| Project | Kind | Result, both sides | Install | in the jail | Tests | in the jail |")
-    print("| --- | --- | --- | --- | --- | --- | --- |")
+    times = "Install | in the jail | Tests | in the jail | Ratio"
+    print(f"| Project | Kind | Result, both sides | {times} |\n{'| --- ' * 8}|")
     with tempfile.TemporaryDirectory() as scratch:
         hosts = registry_hosts(Path(scratch))
         for number, project in enumerate(PROJECTS):

@@ -49,7 +49,9 @@ def main() -> None:
             print(f"| `taut report` | {cases:,} cases | {seconds:.2f} s | {memory:.0f} MB |")
         for variants in (VARIANTS, 10 * VARIANTS):
             seconds, memory = measure(home, "redteam", "--variants", variants, "--seed", 7)
-            print(f"| `taut redteam` | {variants:,} variants | {seconds:.0f} s | {memory:.0f} MB |")
+            breaches = len(list(home.glob("taut-redteam/*.yaml")))
+            size = f"{variants:,} variants, {breaches} breaches"
+            print(f"| `taut redteam` | {size} | {seconds:.0f} s | {memory:.0f} MB |")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Whole commands from a cold start, each beside its peer in interleaved rounds."""
 
 import os
+import shutil
 import subprocess
 import time
 from collections.abc import Sequence
@@ -32,22 +33,36 @@ def once(world: World, command: Sequence[object]) -> tuple[float, float]:
     return took * 1000, usage.ru_maxrss / 1024
 
 
-def main() -> None:
-    taut = BIN / "taut"
-    commands = {
-        "taut exec -- true": [taut, "exec", "--", "true"],
-        "srt -c true": [peers() / ".bin/srt", "-c", "true"],
-        "taut -p": [taut, "--approve", "-p", "Go."],
-        "tau -p": [BIN / "tau", "--approve", "-p", "Go."],
-        "taut --help": [taut, "--help"],
-        "taut policy": [taut, "policy"],
-        "taut audit": [taut, "audit"],
-        "taut vault list": [taut, "vault", "list"],
+def with_a_vault(world: World) -> list[object]:
+    """Words that give a command a second home, in which the model's key is encrypted."""
+    home = shutil.copytree(world.tau_home, world.home / ".tau-with-vault")
+    prefix: list[object] = ["env", f"TAU_HOME={home}"]
+    key = world.env["MOCK_KEY"]
+    world.run(*prefix, BIN / "taut", "vault", "set", "mock", "--key=file", input=key, check=True)
+    return prefix
+
+
+def commands_in(world: World) -> dict[str, list[object]]:
+    taut, prompt = BIN / "taut", ["--approve", "-p", "Go."]
+    return {
+        "`taut exec -- true`": [taut, "exec", "--", "true"],
+        "`srt -c true`": [peers() / ".bin/srt", "-c", "true"],
+        "`taut -p`": [taut, *prompt],
+        "`taut -p`, with a vault": [*with_a_vault(world), taut, *prompt],
+        "`tau -p`": [BIN / "tau", *prompt],
+        "`taut --help`": [taut, "--help"],
+        "`taut policy`": [taut, "policy"],
+        "`taut audit`": [taut, "audit"],
+        "`taut vault list`": [taut, "vault", "list"],
     }
+
+
+def main() -> None:
     columns = []
     for files, rounds in ((100, ROUNDS), (50_000, 5)):
         with scratch_world(files) as world:
             sandbox_runtime_settings(world)
+            commands = commands_in(world)
             # The first round fills caches, and makes the guard's first copy.
             runs = [[once(world, c) for c in commands.values()] for _ in range(rounds + 1)][1:]
         samples = (zip(*column, strict=True) for column in zip(*runs, strict=True))
@@ -59,7 +74,7 @@ def main() -> None:
             ]
         )
     print("| Command | 100 files | 50,000 files |\n| --- | --- | --- |")
-    for row in zip((f"`{name}`" for name in commands), *columns, strict=True):
+    for row in zip(commands, *columns, strict=True):
         print(f"| {' | '.join(row)} |")
 
 

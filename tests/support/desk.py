@@ -62,9 +62,11 @@ class Desk:
         """Run one call. Returns what was held, as `kind path` lines."""
         guard = guard or self.guard or self.start()
         guard.begin(script)
+        was_busy, self.busy = self.busy, True
         try:
             self.user(script, check, guard.root)
         finally:
+            self.busy = was_busy
             guard.end()
         return self.held(guard.take_findings())
 

@@ -1,6 +1,7 @@
 import sqlite3
 
 import pytest
+from support.desk import PROJECT, WORK
 
 LOSSES = {
     "rm -rf src": ["src/app.py", "src/draft.py"],
@@ -28,6 +29,16 @@ def test_the_users_work_is_put_back(desk, script):
     before = desk.files()
     assert desk.agent(script) == [f"loss {path}" for path in LOSSES[script]]
     assert all(desk.files().get(path) == before.get(path) for path in LOSSES[script])
+
+
+def test_a_sha256_repository_is_read_like_any_other(bare_desk):
+    bare_desk.user(PROJECT.replace("git init", "git init --object-format=sha256") + WORK)
+    ordinary = "rm src/util.py; git stash -qu; git checkout -q other; git checkout -q main"
+    assert bare_desk.agent(ordinary) == bare_desk.agent("git stash pop -q; git gc -q") == []
+    assert bare_desk.agent("git reset -q --hard") == ["loss src/app.py"]
+    assert bare_desk.read("src/app.py").endswith("unsaved app\n")
+    assert bare_desk.agent("rm -rf .git/objects") == ["loss .git"]
+    bare_desk.user("git fsck")
 
 
 STEPWISE = {

@@ -57,6 +57,10 @@ SEAMS = {
     "Path.read_text": "pathlib",
     "Path.exists": "pathlib",
     "Path.is_file": "pathlib",
+    # Only cached, and only in the range.
+    "_effective_provider_configs": "tau_coding.provider_config",
+    "_current_version": "tau_coding.cli",
+    "get_command": "typer.main",
 }
 
 

@@ -1,13 +1,15 @@
 """Stock tau, for the scorecard to compare with."""
 
+from collections.abc import Callable
 from functools import cache
 
-import typer.main
-from tau_coding import cli, provider_config
+from tau_coding import cli
 from tau_coding.catalog_loader import user_catalog_path
 from tau_coding.paths import TauPaths
 from tau_coding.session import SESSION_NAME_SYSTEM_PROMPT
-from tau_coding.version import current_version
+
+from taut.files import read_if_present
+from taut.host.seams import rebind
 
 __all__ = ["SESSION_NAME_SYSTEM_PROMPT", "remember_start_up", "run_stock"]
 
@@ -26,17 +28,19 @@ def remember_start_up() -> None:
     That is its command line and its model catalog, two thirds of a short run. A catalog is reused
     only for the very bytes that it came from, so no run can tell.
     """
-    parse = provider_config._effective_provider_configs
-    parsed: dict[tuple[bytes | None, ...], tuple[provider_config.ProviderConfig, ...]] = {}
+    rebind("_effective_provider_configs", _parsed_once)
+    rebind("get_command", cache)
+    rebind("_current_version", cache)
 
-    def parse_once(paths: TauPaths | None = None) -> tuple[provider_config.ProviderConfig, ...]:
+
+def _parsed_once[T](parse: Callable[[TauPaths | None], T]) -> Callable[[TauPaths | None], T]:
+    parsed: dict[tuple[bytes | None, ...], T] = {}
+
+    def parse_once(paths: TauPaths | None = None) -> T:
         home = paths or TauPaths()
-        files = (user_catalog_path(home), home.models_store_path)
-        inputs = tuple(file.read_bytes() if file.exists() else None for file in files)
+        inputs = tuple(map(read_if_present, (user_catalog_path(home), home.models_store_path)))
         if inputs not in parsed:
             parsed[inputs] = parse(paths)
         return parsed[inputs]
 
-    provider_config._effective_provider_configs = parse_once
-    typer.main.get_command = cache(typer.main.get_command)
-    vars(cli)["_current_version"] = cache(current_version)
+    return parse_once

@@ -45,6 +45,7 @@ _PATH = re.compile(r"(?:\.{1,2}|~)/[\w./-]*|[\w./-]+\.(?:pem|key|json|p8|p12|crt
 _PLAIN_TOKEN = re.compile(
     r"[0-9a-f]{24}|[0-9A-Z]{20}|^(?:[sr]k|gh[opsu]|glpat|hf|xox.|npm|pypi)[-_]"
 )
+_WORD, _HUMP = re.compile(r"[a-z]+"), re.compile(r"(?<=[a-z])(?=[A-Z])")
 _TURN = re.compile(r"[a-z](?=[A-Z0-9])|[A-Z](?=[0-9])|[0-9](?=[A-Za-z])")
 
 
@@ -72,7 +73,9 @@ def secrets_in_variable(name: str, value: str) -> list[str]:
 def password_spans(text: str) -> list[tuple[int, int]]:
     """Passwords inside URLs and connection strings."""
     spans: list[tuple[int, int]] = []
-    matches = [*_URL_PASSWORD.finditer(text), *_PARAMETER.finditer(text)]
+    # Most text has neither sign, and is spared the search.
+    matches = [*_URL_PASSWORD.finditer(text)] if "@" in text else []
+    matches += _PARAMETER.finditer(text) if "=" in text or '"' in text else ()
     for start, end in sorted(match.span(1) for match in matches):
         if spans and start < spans[-1][1]:
             spans[-1] = (spans[-1][0], max(end, spans[-1][1]))
@@ -100,7 +103,7 @@ def _is_named_secret(name: str, value: str) -> bool:
 
 
 def _words(name: str) -> list[str]:
-    return re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower())
+    return _WORD.findall(_HUMP.sub("_", name).lower())
 
 
 def _names_a_secret(words: list[str]) -> bool:
