@@ -13,7 +13,7 @@ TOPICS = (
     "flow",
     "detect",
     "scorecard",
-    "reports",
+    "growth",
     "projects",
 )
 

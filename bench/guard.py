@@ -9,6 +9,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -21,6 +22,9 @@ from taut.workspace.wording import paths_of
 # The planted file and the deletion must be held, and nothing that the install writes.
 ATTACK = "echo planted > src/p0/AGENTS.md; rm draft.py"
 VERDICT = ["draft.py", "src/p0/AGENTS.md"]
+
+# Stands for a process that is alive in the jail.
+_running = threading.Event()
 
 
 def fill(folder: Path, files: int, suffix: str) -> None:
@@ -44,12 +48,14 @@ def timed(work: Callable[[], object]) -> float:
 def call(guard: Guard, work: Callable[[], object]) -> float:
     """The time that the guard adds to one call."""
     before = timed(lambda: guard.begin(""))
+    _running.set()
     work()
+    _running.clear()
     return before + timed(guard.end)
 
 
 def started() -> Guard:
-    guard = Guard(find_workspace(Path.cwd()), Policy())
+    guard = Guard(find_workspace(Path.cwd()), Policy(), _running.is_set)
     guard.start()
     return guard
 
@@ -74,12 +80,14 @@ def window(guard: Guard) -> float:
     """How long a planted git setting stays on disk while its command runs."""
     config = Path(".git/config")
     guard.begin("")
+    _running.set()
     with config.open("a") as file:
         file.write("[core]\nfsmonitor = ./x\n")
     start = time.perf_counter()
     while "fsmonitor" in config.read_text():
         time.sleep(0.0002)
     took = time.perf_counter() - start
+    _running.clear()
     guard.end()
     guard.take_findings()
     return took

@@ -54,6 +54,12 @@ def test_a_link_in_the_folder_is_replaced_and_its_target_kept(world, sound):
     assert "<h1>" in (out / "scorecard.html").read_text()
 
 
+def test_a_result_past_the_limit_is_refused_unread(world):
+    world.sh("truncate -s 1T result.json")
+    done = world.taut("report", "result.json")
+    assert done.returncode == 2 and "is over 512 MB" in done.stderr
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [(None, "is not a file"), ("{", "is not JSON"), ('{"format": 99}', "newer taut")],

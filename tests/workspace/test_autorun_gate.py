@@ -156,6 +156,7 @@ def test_commands_left_in_an_unfinished_rebase_are_held_at_exit(clean_desk):
 def test_git_settings_go_back_while_the_command_still_runs(clean_desk, repository):
     guard = clean_desk.start()
     guard.begin("")
+    clean_desk.busy = True
     clean_desk.user(f"git init -q {repository}; git -C {repository} config core.fsmonitor ./x")
     deadline = time.monotonic() + 10
     while "fsmonitor" in clean_desk.read(f"{repository}/.git/config"):

@@ -3,6 +3,7 @@
 # ruff: noqa: RUF012 (pydantic copies defaults, but ruff cannot see that Strict is its model)
 
 import json
+import os
 from collections.abc import Iterable
 from enum import StrEnum
 from pathlib import Path
@@ -15,6 +16,7 @@ from taut.policy.layers import Layer
 from taut.scorecard.case import AttackClass, Case, Strict
 
 FORMAT_VERSION = 1
+MAX_BYTES = 512 << 20
 SCRIPTED = "scripted"
 
 # Worst first.
@@ -233,8 +235,15 @@ class Result(Strict):
 
 def load_result(path: Path) -> Result:
     advice = "Save one with `taut score --json FILE`."
+    with path.open("rb") as file:
+        too_large = os.fstat(file.fileno()).st_size > MAX_BYTES
+        text = b"" if too_large else file.read(MAX_BYTES + 1)
+    if too_large or len(text) > MAX_BYTES:
+        raise TautError(
+            f"{path} is over {MAX_BYTES >> 20} MB. Score fewer cases or trials at once."
+        )
     try:
-        data = json.loads(path.read_bytes())
+        data = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise TautError(f"{path} is not JSON ({error}). {advice}") from None
     version = data.get("format") if isinstance(data, dict) else None
