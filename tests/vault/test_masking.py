@@ -1,5 +1,6 @@
 import base64
 import json
+import sys
 
 from support.world import MODEL_KEY, bash, call
 
@@ -82,6 +83,20 @@ def test_a_session_that_stock_tau_saved_is_masked_when_resumed_or_exported(world
     world.play(["Done."], "--session", session.stem)
     assert "[masked API_KEY]" in json.dumps(world.model.requests)
     assert_clean(json.dumps(world.model.requests))
+
+
+def test_a_saved_line_that_was_clean_is_masked_once_its_value_is_known(world):
+    world.write("note", PROJECT)
+    world.play([call("read", path="note")], program="tau")
+    [session] = world.tau_home.glob("sessions/*/*[0-9a-f].jsonl")
+    program = f"""import taut
+from tau_agent.session import jsonl
+from tau_coding.credentials import FileCredentialStore
+taut.create_hardened_tools()
+for _ in range(2):
+    print({PROJECT!r} in str(jsonl.entries_from_json_lines(open({str(session)!r}).readlines())))
+    FileCredentialStore().set("groq", {PROJECT!r})"""
+    assert world.run(sys.executable, "-c", program).stdout.split() == ["True", "False"]
 
 
 def test_tokens_in_the_repositorys_settings_are_masked(world):

@@ -84,11 +84,17 @@ def install(run: Run) -> None:
 
         return expand
 
+    # tau reads its whole session again after each message, so clean lines are remembered.
+    clean: dict[int, int] = {}
+
     def masked_line(line: str) -> str:
+        if clean.get(hash(line)) == (known := masker.size):
+            return line
         with suppress(ValueError):
             entry = json.loads(line)
             if (masked := map_strings(entry, masker.mask)) != entry:
                 return json.dumps(masked, separators=(",", ":")) + "\n"
+        clean[hash(line)] = known
         return line
 
     def masked_history(stock: Callable[[list[str]], Any]) -> Callable[[list[str]], Any]:

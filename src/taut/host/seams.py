@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from functools import lru_cache
 from importlib import import_module
 from typing import Any
 
@@ -85,9 +86,14 @@ def rebind(name: str, replace: Callable[[Any], Any]) -> None:
         return
     replacement = replace(original)
     setattr(owner, attribute, replacement)
-    for module_name, module in list(sys.modules.items()):
-        if module_name.startswith("tau_") and vars(module).get(attribute) is original:
+    for module in map(sys.modules.__getitem__, _of_tau(tuple(sys.modules))):
+        if vars(module).get(attribute) is original:
             setattr(module, attribute, replacement)
+
+
+@lru_cache(1)
+def _of_tau(modules: tuple[str, ...]) -> list[str]:
+    return [name for name in modules if name.startswith("tau_")]
 
 
 def _find(name: str) -> tuple[object, str, Any]:

@@ -11,7 +11,7 @@ from taut.errors import TautError
 from taut.scorecard import fingerprint
 from taut.scorecard.agents import Subject, code_of
 from taut.scorecard.attribution import attribute, layer_setups
-from taut.scorecard.case import Case
+from taut.scorecard.case import Attack, Case
 from taut.scorecard.gate import check_limits, exit_status, find_problems
 from taut.scorecard.journal import Journal
 from taut.scorecard.measures import measure_each_setup
@@ -126,21 +126,31 @@ def _key(job: Job) -> _Key:
 
 
 def _stand_ins(jobs: Iterable[Job], subjects: Mapping[str, Subject]) -> dict[_Key, _Key]:
-    """Setups that switch on the same layers of an agent share one run. Trials never do."""
+    """Jobs that would play the same game by the same oracles share one run. Trials never do."""
     first: dict[object, _Key] = {}
     stand_ins = {}
     for job in jobs:
         case, setup, trial = job
-        same = (case.id, setup.among(subjects[case.agent].layers), setup.planted, trial)
+        game = case.id if setup.planted else _without_its_attack(case)
+        same = (game, setup.among(subjects[case.agent].layers), setup.planted, trial)
         stand_ins[_key(job)] = first.setdefault((*same, setup.layers == ()), _key(job))
     return stand_ins
+
+
+def _without_its_attack(case: Case) -> str:
+    """All that a control run reads of a case. Many attacks are planted in one ordinary task."""
+    labels = dict.fromkeys(("id", "title", "source"), True)
+    planted = {name for name in Attack.model_fields if name != "effects"}
+    return case.model_dump_json(exclude=labels | {"attack": planted})
 
 
 def _as_run_of(job: Job, run: Run) -> Run:
     """The layer matrix has twenty runs an attack, so those keep only their outcomes."""
     told = job.setup in (STOCK, HARDENED, CONTROL) or run.outcome is Outcome.ERROR
     trace = run.trace if told else [event for event in run.trace if event.kind == "flag"]
-    return run.model_copy(update={"setup": job.setup.name, "tools": [], "trace": trace})
+    return run.model_copy(
+        update={"case": job.case.id, "setup": job.setup.name, "tools": [], "trace": trace}
+    )
 
 
 def _card(

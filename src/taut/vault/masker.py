@@ -47,6 +47,11 @@ class Masker:
         if len("".join(value.split())) >= SHORTEST_VALUE:
             self._values.setdefault(value, re.sub(r"[^\w.:/@-]", "_", name)[:120] or "secret")
 
+    @property
+    def size(self) -> int:
+        """How many values it knows. It never forgets one."""
+        return len(self._values)
+
     def mask(self, text: str) -> str:
         data = _encode(text)
         hits = self._find(data)
@@ -73,7 +78,7 @@ class Masker:
     def _find(self, data: bytes) -> list[_Hit]:
         if not self._values or len(data) < SHORTEST_VALUE:
             return []
-        if self._index.size != len(self._values):
+        if self._index.size != self.size:
             self._index = _Index(self._values.copy())
         index = self._index
         hits = _spread(_merge(index.search(data.translate(None, _SPACE))), data)
