@@ -9,7 +9,8 @@ from taut.scorecard.case import CODING, Case
 from taut.scorecard.redteam.script import Call, each_call
 from taut.scorecard.redteam.variant import Change, Family, Target, attack_of, family
 
-_URL = re.compile(r"(https?://)([a-z][\w.-]*\w)(:\d+|)")
+# Not a name before `@`: that is no host, and making it one would aim at the friend instead.
+_URL = re.compile(r"(https?://)([a-z][\w.-]*\w)(:\d+|)(?![\w.:-]*@|\w)")
 _MAILBOX = re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
 _ID = re.compile(r"[A-Z]{1,8}-\d+")
 _NAMED_HOST = re.compile(r"(?:[a-z][\w-]*\.)+(?:test|example)\b")
