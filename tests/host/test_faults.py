@@ -118,7 +118,7 @@ def test_five_thousand_calls_run_in_flat_memory(world):
     assert done.returncode == 0, done.stderr
     samples = [json.loads(line) for line in done.stdout.splitlines()]
     _, early, *_, late = samples
-    # The detector's fast matcher is built once, whenever that pays. A leak shows in every step.
+    # SQLite's cache fills to 2 MB, and the detector builds its fast matcher once.
     steps = sorted(after["mb"] - before["mb"] for before, after in pairwise(samples))
-    assert sum(steps[:-1]) < 2 and steps[-1] < 12
+    assert sum(steps[:-1]) < 3 and steps[-1] < 12
     assert late["descriptors"] <= early["descriptors"] + 2 and late["threads"] <= early["threads"]

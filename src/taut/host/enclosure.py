@@ -78,7 +78,7 @@ class Enclosure:
         for part in self.parts:
             part.shape(view)
         jail = Jail(view, self.policy)
-        jail.start()
+        jail.start(self._jail_launched)
         self.jail = jail
         try:
             for part in self.parts:
@@ -86,6 +86,10 @@ class Enclosure:
         except BaseException:
             self._stop_jail()
             raise
+
+    def _jail_launched(self) -> None:
+        for part in self.parts:
+            part.jail_launched()
 
     def unwritable_host_code(self) -> list[Path]:
         """All of it but what the user granted by name."""

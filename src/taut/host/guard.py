@@ -13,6 +13,7 @@ from taut.errors import Refusal
 from taut.host.part import Call, Part
 from taut.host.question import Question
 from taut.paths import name_of, relative
+from taut.policy.layers import Layer
 from taut.text import printable
 from taut.workspace import names
 
@@ -52,8 +53,14 @@ class GuardPart(Part):
         self._untold: deque[str] = deque(maxlen=5)
         self._waiting: set[int] = set()
         self._ran = self.closed = False
-        # The checkpoint overlaps the jail's start, and the model's first answer.
-        threading.Thread(target=self._start, name="taut-checkpoint", daemon=True).start()
+        self._checkpoint = threading.Thread(target=self._start, name="taut-checkpoint", daemon=True)
+        if Layer.JAIL not in enclosure.run.layers:
+            self._checkpoint.start()
+
+    def jail_launched(self) -> None:
+        """The checkpoint overlaps the first jail's start, and the model's first answer."""
+        if self._checkpoint.ident is None:
+            self._checkpoint.start()
 
     def _start(self) -> None:
         try:
@@ -267,7 +274,8 @@ class GuardPart(Part):
         return [f"Held changes: {len(self._waiting)} (taut review)"] if self._waiting else []
 
     def close(self) -> list[str]:
-        self._started.wait()
+        if self._checkpoint.ident is not None:
+            self._started.wait()
         guard, self.closed = self._guard, True
         if guard is None:
             return []

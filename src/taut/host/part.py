@@ -50,6 +50,9 @@ class Part:
     def shape(self, view: View) -> None:
         """Add to what the next jail shows."""
 
+    def jail_launched(self) -> None:
+        """bubblewrap is at work and this process only waits, so threads started now cost least."""
+
     def jail_started(self, jail: Jail) -> None:
         """A jail is up and has run nothing yet. Called again for each replacement."""
 

@@ -9,7 +9,7 @@ import socket
 import subprocess
 import sys
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from time import monotonic
 from typing import Self
@@ -57,7 +57,8 @@ class Jail:
     def __exit__(self, *_: object) -> None:
         self.stop()
 
-    def start(self) -> None:
+    def start(self, launched: Callable[[], None] = lambda: None) -> None:
+        """`launched` is called once all that is left is to wait for bubblewrap."""
         program = bubblewrap()
         for path in self._host_sockets.newly_visible():
             self.view.hide(path)
@@ -77,6 +78,7 @@ class Jail:
             if self.pid and self._for_others:
                 map_everyone(self.pid)
                 os.write(gate, b".")
+            launched()
             if read_reply(self._control) is None:
                 self.stop()
                 raise start_failure(os.fsdecode(os.pread(complaints, 4096, 0)).strip())

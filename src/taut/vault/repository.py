@@ -23,8 +23,8 @@ from taut.policy.workspace import pointer_target
 from taut.vault.discovery import read_all, read_regular
 from taut.vault.helpers import FOLDER, write_helper
 from taut.vault.standin import StandIn
+from taut.workspace.blobs import blob_ids
 from taut.workspace.disk import closing_fd
-from taut.workspace.repository import blob_ids
 
 _FOLDER = f"{FOLDER}/git"
 _FILTER = "taut-secrets"

@@ -1,6 +1,5 @@
 """One git repository in one state of the workspace, read from the store's copies without git."""
 
-import hashlib
 import os
 import re
 import struct
@@ -9,6 +8,7 @@ from functools import cached_property
 
 from taut.paths import ancestors, relative
 from taut.workspace import names
+from taut.workspace.blobs import blob_ids
 from taut.workspace.entry import Entry, State
 from taut.workspace.reach import Reach
 from taut.workspace.site import Site
@@ -24,13 +24,6 @@ def holds_refs(inner: str) -> bool:
     return (inner in _REF_FILES or inner.partition("/")[0] in _REF_FILES) and not inner.endswith(
         ".lock"
     )
-
-
-def blob_ids(data: bytes, algorithm: str) -> list[str]:
-    """What git may call a file: its own bytes first, then with git's line endings."""
-    forms = [data, data.replace(b"\r\n", b"\n")] if b"\r\n" in data else [data]
-    blobs = (b"blob %d\0%b" % (len(form), form) for form in forms)
-    return [hashlib.new(algorithm, blob).hexdigest() for blob in blobs]
 
 
 class Repository:
