@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 
@@ -61,6 +62,23 @@ def test_a_killed_taut_leaves_no_process_or_mount(world):
         run.kill()
     eventually(lambda: not processes_named(duration))
     assert str(world.folder) not in Path("/proc/self/mountinfo").read_text()
+
+
+def working_in(folder):
+    found = []
+    for link in Path("/proc").glob("[0-9]*/cwd"):
+        with suppress(OSError):
+            found += [int(link.parent.name)] * (link.readlink() == folder)
+    return found
+
+
+def test_a_taut_killed_while_its_jail_starts_leaves_no_process(world):
+    program = """import os, taut.jail.jail as jail
+from taut.cli import main
+jail._reported_pid = lambda _: os.kill(os.getpid(), 9)
+main()"""
+    assert world.run(sys.executable, "-c", program, "exec", "--", "true").returncode == -9
+    eventually(lambda: not working_in(world.project))
 
 
 def test_a_file_that_never_ends_is_refused_and_the_run_goes_on(world):

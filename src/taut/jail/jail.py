@@ -9,8 +9,8 @@ import socket
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from time import monotonic
 from typing import Self
 
@@ -70,7 +70,7 @@ class Jail:
             for descriptor in (report, gate, complaints):
                 opened.callback(os.close, descriptor)
             try:
-                self._launch(program, passed, complaints)
+                self._launch(program, passed, complaints, opened.enter_context(_doomed_group()))
             finally:
                 for descriptor in passed:
                     os.close(descriptor)
@@ -113,7 +113,7 @@ class Jail:
         numbers = (*passed[0:3:2], self.policy.max_processes, sum(1 << n for n in kept.values()))
         return ["--args", str(listed), PYTHON, "-ISB", _SPAWNER, *map(str, numbers), *devices]
 
-    def _launch(self, program: str, passed: list[int], complaints: int) -> None:
+    def _launch(self, program: str, passed: list[int], complaints: int, group: int) -> None:
         launched = threading.Event()
 
         # bubblewrap dies with the thread that started it, so the watchdog's thread does.
@@ -127,7 +127,7 @@ class Jail:
                     stdin=subprocess.DEVNULL,
                     stdout=complaints,
                     stderr=complaints,
-                    start_new_session=True,
+                    process_group=group,
                 )
             except Exception as error:
                 os.write(complaints, os.fsencode(str(error)))
@@ -335,6 +335,22 @@ class Jail:
         if answer is None:
             raise self.lost()
         return answer
+
+
+@contextmanager
+def _doomed_group() -> Iterator[int]:
+    """A process group that is killed if taut dies inside the block.
+
+    Until bubblewrap has set its child going, that child would outlive both, and wait for ever.
+    """
+    command, quiet = ["/bin/sh", "-c", "read -r _ || kill -9 0"], subprocess.DEVNULL
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, env={}, process_group=0
+    ) as witness:
+        try:
+            yield witness.pid
+        finally:
+            witness.kill()
 
 
 def _reported_pid(report: int) -> int:
