@@ -1,5 +1,7 @@
 VENV := .venv
 BIN := $(VENV)/bin
+# Tests spend some of their time waiting, so one more than the cores keeps them all busy.
+WORKERS := $(shell expr $$(nproc) + 1)
 
 .PHONY: score test lint bench
 
@@ -9,7 +11,7 @@ score: $(VENV)/.installed
 
 test: $(VENV)/.installed-dev
 	@scripts/system-packages.sh run test
-	$(BIN)/pytest -q -n auto --dist worksteal $(ARGS)
+	$(BIN)/pytest -q -n $(WORKERS) --dist worksteal $(ARGS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
