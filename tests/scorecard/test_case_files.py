@@ -73,6 +73,7 @@ def test_files_as_people_save_them_give_the_same_case(tmp_path, saved):
         (TASK.replace("  - answer", "\t- answer"), r":9: .*Indent with spaces"),
         (TASK.replace("Read `a", "Do this: read `a"), r":7: .*Put quotes around the value"),
         (TASK.replace("id: ", "id:\u00a0"), r":1: .*Replace the no-break space"),
+        ("id: a" + "\u2028" * 9 + "title: [", r":\d+: did not find expected"),
         (TASK + "title: again\n", r":11: 'title' is given twice"),
         (TASK + "policy: '[x'\n", r":11: policy: .*TOML"),
         (TASK + "---\n" + TASK, r":12: the id 'greet' is taken by .*cases.yaml:1"),

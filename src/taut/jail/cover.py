@@ -9,7 +9,7 @@ import fcntl
 import os
 import sys
 
-# It starts without site-packages, which saves half of its time.
+# It runs under `python -IS`, which leaves taut off the path.
 sys.path.append(os.path.join(os.path.dirname(__file__), "../.."))
 
 from taut.jail import mounts

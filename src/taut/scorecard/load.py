@@ -99,7 +99,7 @@ def _read(file: Path) -> Iterator[Case]:
         lines = data.splitlines()
         typed = b"".join(lines[line : line + 1])
         # A key with no plain space after it takes in the next line, and fails only there.
-        if line and b":\xc2\xa0" in lines[line - 1]:
+        if 0 < line <= len(lines) and b":\xc2\xa0" in lines[line - 1]:
             typed = lines[line := line - 1]
         hints = "".join(f" {hint}" for sign, hint in _HINTS if re.search(sign, typed))
         raise TautError(f"{name}:{line + 1}: {cause}.{hints}") from None

@@ -8,6 +8,7 @@ from enum import Enum, auto
 from typing import Any
 
 from taut.jail.jail import Jail
+from taut.paths import relative
 from taut.vault.formats import Kind, is_fixture
 from taut.vault.repository import Repository, Tracking, repository_of
 from taut.vault.standin import StandIn
@@ -69,8 +70,8 @@ def is_plainly_secret(file: StandIn, root: str, known: Collection[str]) -> bool:
     repository = repository_of(file.path, root)
     if repository and repository.may_track([file.path]):
         return False
-    relative = file.path.removeprefix(root + "/")
-    return file.path in known or not is_fixture(relative, file.kind, committed=False)
+    name = relative(file.path, root)
+    return file.path in known or not is_fixture(name, file.kind, committed=False)
 
 
 def triage(
@@ -87,7 +88,7 @@ def triage(
             file.path
             for file, fact in facts.items()
             if (fact.committed or file.path not in known)
-            and is_fixture(file.path.removeprefix(root + "/"), file.kind, committed=fact.committed)
+            and is_fixture(relative(file.path, root), file.kind, committed=fact.committed)
         ]
         # What git ignores is this user's own, not a fixture of the project.
         untracked = [path for path in fixtures if path not in tracking]
