@@ -42,8 +42,8 @@ class GuardPart(Part):
         self._opened, self._started = threading.Event(), threading.Event()
         # Each is called with a path just before the guard makes a file there.
         self.before_put: list[Callable[[str], None]] = []
-        self._subscribers: list[Callable[[list[str]], None]] = []
-        self._first_paths: list[str] | None = None
+        self._subscribers: list[Callable[[Iterable[str]], None]] = []
+        self._listed = False
         self._subscribing = threading.Lock()
         self._pipes: dict[str, int] = {}
         self._covered: dict[str, int] = {}
@@ -68,6 +68,7 @@ class GuardPart(Part):
 
             self._guard = Guard(self.enclosure.workspace, self.enclosure.policy, self._busy)
             self._guard.on_paths = self._publish
+            self._guard.on_checkpoint = self._publish_all
             self._guard.on_findings = lambda: self.report(None)
             self._guard.contents.before_put = self._announce_put
             self._opened.set()
@@ -86,18 +87,24 @@ class GuardPart(Part):
         assert self._guard is not None
         return self._guard
 
-    def subscribe(self, callback: Callable[[list[str]], None]) -> None:
+    def subscribe(self, callback: Callable[[Iterable[str]], None]) -> None:
         """It gets every file once, and then each that is made or written, from any thread."""
         with self._subscribing:
             self._subscribers.append(callback)
-            if self._first_paths:
-                callback(self._first_paths)
+            if self._guard and self._listed:
+                callback(self._guard.paths())
+
+    def _publish_all(self) -> None:
+        assert self._guard is not None
+        with self._subscribing:
+            self._listed = True
+            self._pipes |= self._guard.users_pipes()
+            for callback in self._subscribers:
+                callback(self._guard.paths())
 
     def _publish(self, paths: list[str]) -> None:
         assert self._guard is not None
         with self._subscribing:
-            if not self._started.is_set():
-                self._first_paths = [*(self._first_paths or ()), *paths]
             self._pipes |= self._guard.users_pipes(paths)
             for callback in self._subscribers:
                 callback(paths)
@@ -139,7 +146,6 @@ class GuardPart(Part):
         if not call.jailed:
             return
         guard, jail = self.wait(), self.enclosure.jail
-        self._first_paths = None
         subject = call.arguments.get("command") or call.arguments.get("path", "")
         detached = guard.begin(str(subject), writes=call.tool != "read")
         try:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shlex
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -92,7 +93,7 @@ class SecretsPart(Part):
             for path in self.project.copies()
         ]
 
-    def _notice(self, paths: list[str]) -> None:
+    def _notice(self, paths: Iterable[str]) -> None:
         """Runs on the guard's thread. What fails here fails again before the next call."""
         with suppress(TautError, OSError):
             self.project.notice(paths)

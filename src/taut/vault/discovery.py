@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from taut.vault.formats import Kind, find_secrets, has_private_key, kind_of_path
 from taut.workspace.disk import closing_fd, open_exact
@@ -34,12 +34,14 @@ def list_folder(folder: str) -> list[os.DirEntry[str]]:
         return []
 
 
-def candidates(root: str, paths: Iterable[str]) -> dict[str, Kind]:
-    """The paths that may be secret files, with each link replaced by its target."""
+def candidates(root: str, paths: Iterable[str], known: Mapping[str, Kind]) -> dict[str, Kind]:
+    """The paths that are known or may be secret files, with each link replaced by its target."""
     found: dict[str, Kind] = {}
     unnamed = []
     inside = root + "/"
     for path in paths:
+        if path in known:
+            found[path] = known[path]
         relative = path.removeprefix(inside)
         kind = kind_of_path(relative)
         if kind is None or not _FOREIGN.isdisjoint(relative.split("/")):

@@ -60,7 +60,7 @@ class ProjectSecrets:
             # After a project's first run, `notice` reports the rest before the first call.
             search = discovery.list_folder if known.was_searched(self.root) else discovery.walk
             paths = (entry.path for entry in search(self.root))
-            found = discovery.candidates(self.root, paths) | self._known
+            found = discovery.candidates(self.root, paths, {}) | self._known
             self._pending |= found
             for path, kind in found.items():
                 if len(self.covered) < MAX_STAND_INS and (file := self._examine(path, kind)):
@@ -79,10 +79,9 @@ class ProjectSecrets:
 
     def notice(self, paths: Iterable[str]) -> None:
         """These files are new or changed. One that was covered before is covered again at once."""
-        paths = list(paths)
-        found = discovery.candidates(self.root, paths)
+        found = discovery.candidates(self.root, paths, self._known)
         with self._lock:
-            again = {path: self._known[path] for path in self._known.keys() & paths}
+            again = {path: self._known[path] for path in found if path in self._known}
             self._pending |= found | again
             if again and self._jail and self._jail.alive and self._jail.busy():
                 self._follow()

@@ -54,7 +54,7 @@ def reconsider_builds(ledger: Ledger) -> list[str]:
     tree = ledger.tree
     folders = [
         path
-        for path, entry in tree.now.items()
+        for path, entry in tree.now.loaded.items()
         if entry.is_folder and names.is_build_name(name_of(path)) and path not in tree.was
     ]
     disposable = [path for path in folders if tree.now[path].content]
@@ -69,7 +69,7 @@ def reconsider_builds(ledger: Ledger) -> list[str]:
 
 def hidden_from_git(ledger: Ledger, paths: set[str]) -> set[str]:
     """Those of the paths that exist, and whose changes `git diff` does not show."""
-    present = paths & ledger.tree.now.keys()
+    present = {path for path in paths if path in ledger.tree.now}
     hidden = set(filter(ledger.tree.disposable_root, present))
     doubtful = [
         path

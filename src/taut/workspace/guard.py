@@ -55,6 +55,8 @@ class Guard:
         # Called with paths that were created or written, and when there are findings to take.
         self.on_paths: Callable[[list[str]], None] = lambda paths: None
         self.on_findings: Callable[[], None] = lambda: None
+        # Called once, when `paths` is complete.
+        self.on_checkpoint: Callable[[], None] = lambda: None
         common = str(workspace.common_dir or root)
         self._roots = [root] if within(common, root) else [root, common]
         self._granted = [str(path) for path in policy.allow_write]
@@ -81,8 +83,7 @@ class Guard:
         if watching:
             self._presence.start_witness(self._watcher.fd)
         self.look()
-        if self._ledger:
-            self.on_paths([path for path, e in self._ledger.tree.now.items() if not e.is_folder])
+        self.on_checkpoint()
         if watching:
             self._sentry = Sentry(self._watcher.fd, self._patrol)
 
@@ -154,8 +155,13 @@ class Guard:
         self._findings.code = hidden_from_git(ledger, self._findings.code)
         self._findings.store_full = self.contents.ran_out
         self._findings.waiting = self._store.held("waiting")
+        ledger.shelve()
         if not any(self._others.values()):
             self._store.tidy()
+
+    def paths(self) -> Iterator[str]:
+        """Of all that is no folder."""
+        return self._ledger.tree.now.leaves() if self._ledger else iter(())
 
     def is_packaged(self, path: str) -> bool:
         """Whether a package manager or git made this file, and not the user."""
@@ -164,10 +170,10 @@ class Guard:
     def disposable_root(self, path: str) -> str | None:
         return self._ledger.tree.disposable_root(path) if self._ledger else None
 
-    def users_pipes(self, paths: Iterable[str]) -> dict[str, int]:
-        """The inodes of those paths that are sockets or FIFOs which no jail made."""
-        now = self._ledger.tree.now if self._ledger else {}
-        entries = ((path, now.get(path)) for path in paths)
+    def users_pipes(self, paths: Iterable[str] | None = None) -> dict[str, int]:
+        """The inodes of the sockets and FIFOs which no jail made: all, or among these paths."""
+        now = self._ledger.tree.now.loaded if self._ledger else {}
+        entries = now.items() if paths is None else ((path, now.get(path)) for path in paths)
         kinds = (stat.S_IFSOCK, stat.S_IFIFO)
         return {p: e.inode for p, e in entries if e and stat.S_IFMT(e.mode) in kinds and e.vouched}
 

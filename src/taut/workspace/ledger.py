@@ -3,7 +3,7 @@
 import os
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from heapq import nlargest
 
@@ -13,7 +13,7 @@ from taut.workspace import disk, disposable, names
 from taut.workspace.contents import MB
 from taut.workspace.entry import DISPOSABLE, Entry, State, leaf, same_content
 from taut.workspace.git import Git
-from taut.workspace.reach import GIT_PARTS, Reach, is_landmark
+from taut.workspace.reach import GIT_PARTS, Reach, is_landmark, landmarks_in
 from taut.workspace.repository import Repository, repository_of
 from taut.workspace.site import Site
 from taut.workspace.store import Store
@@ -34,10 +34,10 @@ class Ledger:
         self, roots: Sequence[str], store: Store, watcher: Watcher, git: Git, *, alone: bool
     ) -> None:
         private = [os.path.realpath(folder) for folder in (tau_home(), key_dir())]
-        self.tree = tree = Tree(roots, private, watcher, store.load(roots, alone=alone))
+        self.tree = tree = Tree(roots, private, watcher, store.shelf.load(roots, alone=alone))
         self.site = Site(tree, store, store.contents, git)
         self._watcher = watcher
-        self._landmarks = set(filter(is_landmark, tree.now))
+        self._landmarks = set(landmarks_in(tree.now))
         self._walked = False
         # What is guarded in the reviewed state, and on disk.
         self.reviewed = self.reach = self._survey_reviewed()
@@ -45,7 +45,7 @@ class Ledger:
 
     def catch_up(self) -> None:
         """Take in what other runs have reviewed."""
-        if news := self.site.store.news():
+        if news := self.site.store.shelf.news():
             for path in sorted(news):
                 if within(path, *self.tree.roots):
                     self.tree.adopt(path, news[path])
@@ -64,7 +64,11 @@ class Ledger:
             self._walked = True
             for path in self.reach.files:
                 self._watcher.watch_file(path)
-            self._watch_files(path for path, entry in tree.now.items() if entry.content)
+            stored = self.site.store.shelf.newest_copied(tree.roots, WATCHED_FILES // 2)
+            self._watch_files(
+                (path for path, entry in tree.now.loaded.items() if entry.content),
+                {path: when for path, when in stored.items() if parent(path) in tree.now.shelved},
+            )
 
     def refresh_unwatched(self) -> None:
         """Look at every file that is not disposable, whatever the events said."""
@@ -231,13 +235,14 @@ class Ledger:
         racy = content and status.st_ctime_ns > started - _TICK_NS
         return entry._replace(content=content, stamp=0 if racy else entry.stamp)
 
-    def _watch_files(self, paths: Iterable[str]) -> None:
-        """The newest of these, in half of the room that is left."""
-        now = self.tree.now
-        work = [path for path in paths if "/.git/" not in path and now[path].is_file]
-        if len(work) > (room := (WATCHED_FILES - self._watcher.files_watched) // 2):
-            work = nlargest(room, work, key=lambda path: now[path].modified)
-        for path in work:
+    def _watch_files(self, paths: Iterable[str], more: Mapping[str, float] | None = None) -> None:
+        """The newest of these, in half of the room that is left. `more` gives its own times."""
+        entries = ((path, self.tree.now[path]) for path in paths if "/.git/" not in path)
+        times = {path: entry.modified for path, entry in entries if entry.is_file} | {
+            **(more or {})
+        }
+        room = (WATCHED_FILES - self._watcher.files_watched) // 2
+        for path in nlargest(room, times, key=times.__getitem__):
             self._watcher.watch_file(path, needed=False)
 
     def rewritten(self, paths: Sequence[str]) -> None:
@@ -246,13 +251,18 @@ class Ledger:
         self._landmarks.update(filter(is_landmark, paths))
         self.survey()
 
+    def shelve(self) -> None:
+        """Spare the next run the loading of what is reviewed now."""
+        if not self.tree.was:
+            self.site.store.shelf.save_listings(self.tree.now.listings())
+
     def settle(self, paths: Iterable[str], *, announce: bool) -> None:
         """Take these paths, as they are on disk, as the reviewed state."""
         tree = self.tree
         paths = [path for path in paths if path in tree.was]
         moved = self.reach is not self.reviewed
         saved = {path: tree.now.get(path) for path in paths if tree.was[path] != tree.now.get(path)}
-        self.site.store.save(saved, announce=announce)
+        self.site.store.shelf.save(saved, announce=announce)
         for path in paths:
             tree.settle(path)
         if moved:

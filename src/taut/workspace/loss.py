@@ -214,7 +214,7 @@ class LossGate:
                 holdings = self._holdings_for(path)
                 if holdings is None or not self._git_changed(holdings) or blob in holdings.fleeting:
                     continue
-                twins = (p for p, e in self._tree.now.items() if e.content == parked.content)
+                twins = iter(self._tree.now.having("content", {parked.content}))
                 back = blob in self._blobs_now(holdings.now, entry)
                 home = next(twins, path if back or self._carries(path, parked, left) else None)
                 if home is None and blob not in holdings.reachable:

@@ -39,8 +39,8 @@ def find_moves(
         if (entry := tree.now.get(path)) and not entry.content and entry.size in sizes:
             ledger.copy(path)
     holders: defaultdict[str | None, list[str]] = defaultdict(list)
-    for path, entry in tree.now.items():
-        if entry.content in wanted and not ledger.reach.git_dir_of(path):
+    for path, entry in tree.now.having("content", wanted).items():
+        if not ledger.reach.git_dir_of(path):
             holders[entry.content].append(path)
     uncopied = {(e.inode, e.size): path for path in arrivals if (e := tree.now.get(path))}
     for paths in holders.values():

@@ -15,6 +15,7 @@ from taut.paths import MAX_LINKS, ancestors, name_of, parent, within
 from taut.policy.locations import tau_home
 from taut.workspace import gitconfig, names
 from taut.workspace.contents import Contents
+from taut.workspace.entries import Entries
 from taut.workspace.entry import DISPOSABLE, Change, Entry, Kind, State, leaf
 from taut.workspace.gitconfig import Setting
 from taut.workspace.tree import Tree
@@ -66,6 +67,14 @@ def resolve(
 def is_landmark(path: str) -> bool:
     """Whether a survey must start from this path."""
     return name_of(path) in _LANDMARKS or path.endswith(names.WORKSPACE_FILE)
+
+
+def landmarks_in(entries: Entries) -> Iterator[str]:
+    yield from filter(is_landmark, entries.loaded)
+    for folder, listing in entries.shelved.items():
+        inside = listing.names
+        if names.WORKSPACE_FILE in inside or not _LANDMARKS.isdisjoint(inside.split("/")):
+            yield from filter(is_landmark, listing.paths(folder))
 
 
 def looks_like_git_dir(folder: str, state: State) -> bool:

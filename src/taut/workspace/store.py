@@ -17,18 +17,16 @@ from typing import Any, Literal, NamedTuple
 from taut.errors import TautError
 from taut.policy.locations import make_private, project_dir
 from taut.policy.workspace import Workspace
+from taut.workspace import shelf
 from taut.workspace.contents import MB, Contents
 from taut.workspace.entry import Change, Entry, Kind
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 # Disk space set aside, so that a command that fills the disk can still be reviewed.
 RESERVE = 4 * MB
 
 _SCHEMA = """
 CREATE TABLE contents (name TEXT UNIQUE, data BLOB);
-CREATE TABLE files (path BLOB PRIMARY KEY, mode, size, inode, modified, stamp, content, lineage,
-    vouched) WITHOUT ROWID;
-CREATE TABLE news (id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB);
 CREATE TABLE steps (id INTEGER PRIMARY KEY, root BLOB, run, turn, time, unsure, change);
 CREATE TABLE held (id INTEGER PRIMARY KEY AUTOINCREMENT, root BLOB, time, kind, unsure, state,
     changes);
@@ -71,7 +69,7 @@ def open_database(path: Path, schema: str) -> sqlite3.Connection:
         (version,) = database.execute("PRAGMA user_version").fetchone()
         if version > FORMAT_VERSION:
             raise TautError(f"{path} was written by a newer taut (format {version}). Upgrade taut.")
-        if version == 0:
+        if version < FORMAT_VERSION:
             database.executescript(
                 "PRAGMA synchronous = OFF; PRAGMA auto_vacuum = INCREMENTAL;"
                 "PRAGMA journal_mode = WAL; BEGIN IMMEDIATE;"
@@ -108,14 +106,14 @@ class Store:
         self.folder = make_private(store_folder(workspace))
         self._root = os.fsencode(workspace.root)
         self._lock = os.open(self.folder / "lock", os.O_RDWR | os.O_CREAT, 0o600)
-        self._seen = 0
         fcntl.flock(self._lock, fcntl.LOCK_EX)
         try:
-            self._database = open_database(self.folder / "store.db", _SCHEMA)
+            self._database = open_database(self.folder / "store.db", _SCHEMA + shelf.SCHEMA)
             with suppress(OSError):
                 os.posix_fallocate(self._lock, 0, RESERVE)
         finally:
             fcntl.flock(self._lock, fcntl.LOCK_UN)
+        self.shelf = shelf.Shelf(self._database)
         self.contents = Contents(self._database, str(self.folder / "contents"), limit_mb * MB)
 
     @contextmanager
@@ -136,39 +134,6 @@ class Store:
     def close(self) -> None:
         self._database.close()
         os.close(self._lock)
-
-    def load(self, roots: Iterable[str], *, alone: bool) -> dict[str, Entry]:
-        (self._seen,) = self._database.execute("SELECT coalesce(max(id), 0) FROM news").fetchone()
-        if alone and self._seen:
-            self._database.execute("DELETE FROM news")
-        query = "SELECT * FROM files WHERE path = ? OR path > ? AND path < ?"
-        return {
-            os.fsdecode(row[0]): Entry._make(row[1:])
-            for root in map(os.fsencode, roots)
-            for row in self._database.execute(query, (root, root + b"/", root + b"0"))
-        }
-
-    def save(self, entries: dict[str, Entry | None], *, announce: bool) -> None:
-        """With `announce`, other live runs get these paths from `news`."""
-        rows = [(os.fsencode(path), entries[path]) for path in sorted(entries)]
-        many = self._database.executemany
-        many("DELETE FROM files WHERE path = ?", ((path,) for path, entry in rows if not entry))
-        many(
-            "REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            ((path, *entry) for path, entry in rows if entry),
-        )
-        if announce and rows:
-            many("INSERT INTO news (path) VALUES (?)", ((path,) for path, _ in rows))
-            (self._seen,) = self._database.execute("SELECT max(id) FROM news").fetchone()
-
-    def news(self) -> dict[str, Entry | None]:
-        """What other runs have reviewed since the last call."""
-        query = "SELECT * FROM news LEFT JOIN files USING (path) WHERE id > ? ORDER BY id"
-        found = {}
-        for number, path, *fields in self._database.execute(query, (self._seen,)):
-            self._seen = number
-            found[os.fsdecode(path)] = None if fields[0] is None else Entry(*fields)
-        return found
 
     def note(self, topic: str, key: str) -> Any:
         query = "SELECT value FROM notes WHERE topic = ? AND key = ?"

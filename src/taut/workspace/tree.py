@@ -9,9 +9,11 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from errno import EACCES, ELOOP, ENAMETOOLONG, ENOENT, ENOTDIR, EPERM
+from operator import attrgetter
 
 from taut.paths import ancestors, name_of, parent
 from taut.workspace import disk
+from taut.workspace.entries import Entries, Listing
 from taut.workspace.entry import DISPOSABLE, Change, Entry, same
 from taut.workspace.watch import Watcher
 
@@ -19,10 +21,11 @@ from taut.workspace.watch import Watcher
 _OUT_OF_REACH = (ENOENT, ENOTDIR, ELOOP, EACCES, EPERM, ENAMETOOLONG)
 # SQLite's integers are signed.
 _INODE_BITS = (1 << 63) - 1
+_stamped = attrgetter("st_ino", "st_size", "st_mtime_ns", "st_ctime_ns")
 
 
 def stamp_of(status: os.stat_result) -> int:
-    return hash((status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    return hash(_stamped(status))
 
 
 def entry_of(status: os.stat_result) -> Entry:
@@ -41,7 +44,7 @@ class Tree:
         roots: Sequence[str],
         skipped: Iterable[str],
         watcher: Watcher,
-        reviewed: dict[str, Entry],
+        reviewed: Entries,
     ) -> None:
         self.roots = roots
         self.now = reviewed
@@ -54,7 +57,6 @@ class Tree:
         self.regain = False
         self._skipped = frozenset(skipped)
         self._watcher = watcher
-        self._children: defaultdict[str, set[str]] = defaultdict(set)
         self._departed: defaultdict[str, set[str]] = defaultdict(set)
         self._disposable_roots: dict[str, str | None] = {}
         # Files with several names: (device, inode, count of names).
@@ -63,18 +65,16 @@ class Tree:
         self._suspect_inodes: set[int] = set()
         self._written: set[str] = set()
         self._visited: set[str] = set()
-        for path in reviewed:
-            self._children[parent(path)].add(path)
 
     def before(self, path: str) -> Entry | None:
         return self.was[path] if path in self.was else self.now.get(path)
 
     def children(self, folder: str) -> Iterable[str]:
-        return self._children.get(folder, ())
+        return self.now.children(folder)
 
     def ever_in(self, folder: str) -> set[str]:
         """What is in a folder now, or was at the last review."""
-        return self._children.get(folder, set()) | self._departed.get(folder, set())
+        return self.now.children(folder) | self._departed.get(folder, set())
 
     def disposable_root(self, path: str) -> str | None:
         """The outermost folder of builds, caches or packages that the path is or was in."""
@@ -105,9 +105,7 @@ class Tree:
             self._disposable_roots.clear()
         if entry is not None:
             self.now[path] = entry
-            self._children[parent(path)].add(path)
-        elif self.now.pop(path, None):
-            self._children[parent(path)].discard(path)
+        elif self.now.pop(path):
             self._departed[parent(path)].add(path)
             self.unread.discard(path)
             self._watcher.blind.discard(path)
@@ -147,7 +145,7 @@ class Tree:
             elif path not in self._visited:
                 self._look(path, _never)
         if inodes := self._suspect_inodes:
-            for path in [path for path, entry in self.now.items() if entry.inode in inodes]:
+            for path in self.now.having("inode", inodes):
                 if path not in self._visited:
                     self._look(path, _never)
             inodes.clear()
@@ -197,11 +195,15 @@ class Tree:
                 if folder in self.roots or error.errno not in _OUT_OF_REACH:
                     raise
                 continue
-            for path in self._children.get(folder, set()) - listing.keys():
+            if shelved := self.now.shelved.get(folder):
+                listing = self._less_shelved(folder, listing, shelved)
+            found = {f"{folder}/{name}": status for name, status in listing.items()}
+            for path in self.now.loaded_children(folder) - found.keys():
                 self._drop(path)
-            pending += [path for path, found in listing.items() if self._note(path, found, descend)]
+            pending += [path for path, status in found.items() if self._note(path, status, descend)]
 
     def _list(self, folder: str) -> dict[str, os.stat_result]:
+        """By name, in order."""
         if self.regain and not os.access(folder, os.R_OK | os.X_OK):
             disk.add_mode(folder, 0o500)
         listing = {}
@@ -209,15 +211,30 @@ class Tree:
         try:
             # Watch first: a file made in between is then in the listing or in an event.
             self._watcher.watch_folder(folder, disk.fd_path(fd))
-            with os.scandir(fd) as items:
-                for item in items:
-                    if (path := f"{folder}/{item.name}") not in self._skipped:
-                        try:  # noqa: SIM105 - suppress() would double the time of a walk
-                            listing[path] = item.stat(follow_symlinks=False)
-                        except FileNotFoundError:
-                            pass
+            for name in sorted(os.listdir(fd)):
+                try:  # noqa: SIM105 - suppress() would double the time of a walk
+                    listing[name] = os.lstat(name, dir_fd=fd)
+                except FileNotFoundError:
+                    pass
         finally:
             os.close(fd)
+        for path in self._skipped:
+            if parent(path) == folder:
+                listing.pop(name_of(path), None)
+        return listing
+
+    def _less_shelved(
+        self, folder: str, listing: dict[str, os.stat_result], shelved: Listing
+    ) -> dict[str, os.stat_result]:
+        """Only the subfolders, if every file is as shelved and has one name. Else it is loaded."""
+        folders = {name: found for name, found in listing.items() if stat.S_ISDIR(found.st_mode)}
+        files = (
+            {n: found for n, found in listing.items() if n not in folders} if folders else listing
+        )
+        unchanged = shelved == Listing.of(files, map(hash, map(_stamped, files.values())))
+        if unchanged and all(found.st_nlink == 1 for found in files.values()):
+            return folders
+        self.now.load(folder)
         return listing
 
     def _note(self, path: str, status: os.stat_result, descend: Callable[[str], bool]) -> bool:
@@ -262,7 +279,6 @@ class Tree:
         self._watcher.blind.discard(top)
         for path in reversed(list(self.under(top))):
             self.put(path, None)
-            self._children.pop(path, None)
 
 
 def _always(folder: str) -> bool:
