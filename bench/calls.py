@@ -38,33 +38,37 @@ await SandboxManager.reset();
 """
 
 
-def source_text(kilobytes: int, repeat: int) -> str:
+def source_text(kilobytes: int, number: int) -> str:
     """Real code, another module each time, so that the detector and masker do their usual work."""
     modules = sorted(Path(subprocess.__file__).parent.glob("*.py"))
     large = [path for path in modules if path.stat().st_size > 60_000]
-    code = random.Random(0).sample(large, REPEATS + 1)[repeat].read_text()
+    code = random.Random(0).sample(large, 2 * (REPEATS + 1))[number].read_text()
     return code[3000 : 3000 + kilobytes * 1000]
 
 
-def steps(repeat: int) -> Iterator[tuple[str, object]]:
+def steps(world: World, repeat: int) -> Iterator[tuple[str, object]]:
+    """No path or text comes twice in a run, so nothing that taut remembers flatters it."""
     yield "`bash`, `true`", bash("true")
     for size in (1, 50):
-        path, text = f"file{size}.py", f"# first {repeat}\n{source_text(size, repeat)}"
-        yield f"`write`, {size} KB", call("write", path=path, content=text)
-        yield f"`read`, {size} KB", call("read", path=path)
-        edit = call("edit", path=path, oldText=f"# first {repeat}\n", newText="# edited\n")
-        yield f"`edit`, {size} KB", edit
+        old, new = f"old{size}-{repeat}.py", f"new{size}-{repeat}.py"
+        world.write(old, f"# first\n{source_text(size, 2 * repeat)}")
+        (world.project / new).unlink(missing_ok=True)
+        yield f"`read`, {size} KB", call("read", path=old)
+        yield f"`edit`, {size} KB", call("edit", path=old, oldText="# first\n", newText="# new\n")
+        text = source_text(size, 2 * repeat + 1)
+        yield f"`write`, {size} KB", call("write", path=new, content=text)
 
 
 def live_run(world: World, program: str) -> Iterator[tuple[str, float]]:
     stopwatch = world.write(world.home / "stopwatch.py", STOPWATCH)
     # Short runs, so that the transcript never needs compacting.
     for first in range(0, REPEATS, 2):
-        names, calls = zip(*steps(first), *steps(first + 1), strict=True)
-        # A run's first call of each kind also pays for imports.
-        warm_up = [step for _, step in steps(REPEATS)][:4]
+        names, calls = zip(*steps(world, first), *steps(world, first + 1), strict=True)
+        # A run's first calls also pay for imports, and for the detector's matchers.
+        warm_up = [*(step for _, step in steps(world, REPEATS)), bash("true")]
         played = world.play([*warm_up, *calls], "-e", stopwatch, program=program)
-        marks = list(map(float, played.stdout.rpartition("[")[2].strip("]\n").split(",")))[8:]
+        marks = list(map(float, played.stdout.rpartition("[")[2].strip("]\n").split(",")))
+        del marks[: 2 * len(warm_up)]
         for name, start, end in zip(names, marks[::2], marks[1::2], strict=True):
             yield name, (end - start) * 1000
 

@@ -4,6 +4,7 @@ import fcntl
 import os
 import time
 from collections.abc import Callable, Mapping
+from functools import lru_cache, partial
 from itertools import islice
 from typing import Any
 
@@ -25,7 +26,8 @@ class Record:
         self.run_id = os.urandom(6).hex()
         self.policy_hash = ""
         self._steps = 0
-        self._environment = candidates()
+        # Most of each line is words that earlier lines held too.
+        self._redact = lru_cache(64)(partial(redact, environment=candidates()))
         self.mask: Callable[[str], str] = str
         self._folder = chain.record_dir()
         self._record_path = str(self._folder / chain.RECORD_NAME)
@@ -132,4 +134,4 @@ class Record:
             end = text[-MAX_TEXT // 2 :].split(maxsplit=1)[1:]
             kept_text = [text[: MAX_TEXT // 2], f"… ({len(text)} characters) …", *end]
             text = " ".join(kept_text)
-        return redact(text, self._environment)
+        return self._redact(text)

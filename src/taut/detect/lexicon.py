@@ -213,6 +213,15 @@ def narrow_lexicon(data: bytes) -> Lexicon:
 _texts_seen = count()
 
 
+def prepare() -> None:
+    """Build now what most sessions come to need, so that no scan waits for it."""
+    words = lexicon(latin_only=True)
+    for matcher in (words.cues[0], words.terms[0]):
+        matcher.find(b"")
+    for _ in range(_FEW_TEXTS):
+        next(_texts_seen)
+
+
 @lru_cache(1)
 def lexicon_for(data: bytes) -> Lexicon:
     """Many runs read only a prompt and a few short results, and never need every term."""

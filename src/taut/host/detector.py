@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 WARNING = "[taut] Possible prompt injection"
 _MOST_REPORTED = 5
 _MOST_REMEMBERED = 1000
+# By then a session is waiting for its user or its model, and the shortest runs are over.
+_IDLE_SECONDS = 0.5
 
 
 class Scanned(NamedTuple):
@@ -60,6 +62,8 @@ class DetectorPart(Advisor):
         return content
 
     def observe(self, call: Call, text: str) -> None:
+        if text == call.receipt:
+            return
         with self.contained():
             if call.tool == "stdin":
                 self._piped = (call, text)
@@ -78,7 +82,15 @@ class DetectorPart(Advisor):
 
     def _session_started(self) -> None:
         # After the other handlers, one of which connects the TUI.
-        asyncio.get_running_loop().call_soon(self._show_notices)
+        loop = asyncio.get_running_loop()
+        loop.call_soon(self._show_notices)
+        loop.call_later(_IDLE_SECONDS, self._prepare)
+
+    def _prepare(self) -> None:
+        with self.contained():
+            from taut.detect.lexicon import prepare
+
+            prepare()
 
     def _prompted(self, event: Any) -> InputHookResult | None:
         with self.contained():

@@ -37,6 +37,8 @@ class Call:
         self.session_id = session_id
         # Whether the text that `observe` gets is the tool's error.
         self.failed = False
+        # What `write` or `edit` says when it has worked, which holds no word of an outsider's.
+        self.receipt: str | None = None
         # taut's own words, added to the result outside the marker (`taut exec`: on stderr).
         self.notes: list[str] = []
 

@@ -81,6 +81,7 @@ def _jailed_factory(
             token = _jail.set(jail)
             try:
                 result = await definition.executor(call.arguments, signal)
+                call.receipt = None if definition.name == "read" else result.text
                 if definition.name == "write" and _is_private(call, folder):
                     call.notes.append(_PRIVATE_NOTE)
                 return result

@@ -11,6 +11,8 @@ from contextlib import suppress
 from taut.errors import TautError
 
 _REPLY_SECONDS = 60
+# A longer request goes in a memory file. The spawner reads this many bytes.
+_LONGEST_MESSAGE = 1 << 14
 _MAX_ERRNO, _MAX_STATUS = 4095, 0xFFFF
 
 
@@ -31,11 +33,14 @@ def send_request(
 ) -> socket.socket:
     """Returns the socket on which the replies come."""
     ours, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
-    payload = memory_file(marshal.dumps(request))  # type: ignore[arg-type]
+    message = marshal.dumps(request)  # type: ignore[arg-type]
+    spilled = [memory_file(message)] if len(message) > _LONGEST_MESSAGE else []
     # On failure `theirs` closes unsent, and reading the reply reports the loss.
     with theirs, suppress(OSError):
-        socket.send_fds(control, [b"r"], [payload, theirs.fileno(), *streams])
-    os.close(payload)
+        rights = [theirs.fileno(), *streams, *spilled]
+        socket.send_fds(control, [b"\0" if spilled else message], rights)
+    for descriptor in spilled:
+        os.close(descriptor)
     ours.settimeout(_REPLY_SECONDS)
     return ours
 

@@ -1,9 +1,10 @@
 """PID 1 of the jail: starts commands, and opens files and sockets in the jail's view.
 
 It runs as a script under `python -IS`, and imports C modules directly because its start-up is
-most of the jail's. Each request carries a memory file with its marshalled arguments and a
-socket for the replies. A reply is one signed 32-bit number, negative for an errno, and may carry
-a descriptor. Commands share this process's user, so the host trusts none of its replies.
+most of the jail's. A request is its marshalled arguments, or a zero byte and a memory file that
+holds them, and carries a socket for the replies. A reply is one signed 32-bit number, negative for
+an errno, and may carry a descriptor. Commands share this process's user, so the host trusts none
+of its replies.
 """
 
 import _ctypes
@@ -122,12 +123,16 @@ class Spawner:
                     self.pass_signal(descriptor)
 
     def take_request(self) -> None:
-        message, rights, _, _ = self.control.recvmsg(1, 256, _socket.MSG_CMSG_CLOEXEC)
+        message, rights, _, _ = self.control.recvmsg(1 << 14, 256, _socket.MSG_CMSG_CLOEXEC)
         if not message:
             posix._exit(0)
-        payload, answers, *streams = memoryview(rights[0][2]).cast("i")
+        answers, *streams = memoryview(rights[0][2]).cast("i")
         channel = _socket.socket(fileno=answers)
-        action, *arguments = marshal.loads(posix.pread(payload, posix.fstat(payload).st_size, 0))
+        if message == b"\0":
+            spilled = streams.pop()
+            message = posix.pread(spilled, posix.fstat(spilled).st_size, 0)
+            posix.close(spilled)
+        action, *arguments = marshal.loads(message)
         opened = None
         try:
             if action == "spawn":
@@ -144,7 +149,7 @@ class Spawner:
             reply(channel, 0, opened)
         except (OSError, ValueError) as error:
             reply(channel, -(getattr(error, "errno", None) or 22))
-        for descriptor in (payload, *streams, *([] if opened is None else [opened])):
+        for descriptor in (*streams, *([] if opened is None else [opened])):
             posix.close(descriptor)
 
     def reap(self) -> None:

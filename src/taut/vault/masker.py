@@ -18,6 +18,7 @@ from urllib.parse import quote, quote_plus
 SHORTEST_VALUE = 8
 MASK = re.compile(r"\[masked [\w.:/@ -]{1,140}\]")
 
+_MOST_REMEMBERED = 256
 _SPACE = b" \t\r\n"
 _URL_SAFE = bytes.maketrans(b"+/", b"-_")
 # A line of xxd, hexdump -C or od, with the data apart from its offset and its text column.
@@ -39,6 +40,8 @@ class Masker:
     def __init__(self, secrets: Mapping[str, str] | None = None) -> None:
         self._values: dict[str, str] = {}
         self._index = _Index({})
+        # One text passes several times: to the transcript, the record and the model.
+        self._clean: set[tuple[int, int, int]] = set()
         for name, value in (secrets or {}).items():
             self.add(name, value)
 
@@ -53,9 +56,14 @@ class Masker:
         return len(self._values)
 
     def mask(self, text: str) -> str:
+        if (key := (hash(text), len(text), self.size)) in self._clean:
+            return text
         data = _encode(text)
         hits = self._find(data)
         if not hits:
+            if len(self._clean) >= _MOST_REMEMBERED:
+                self._clean = set()
+            self._clean.add(key)
             return text
         pieces, position = [], 0
         for hit in hits:

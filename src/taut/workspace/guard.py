@@ -98,7 +98,9 @@ class Guard:
     def begin(self, command: str, *, writes: bool = True) -> list[str]:
         """A call is about to run. Returns the hard links that had to be replaced by copies."""
         with self._lock:
-            detached = self._guarded(partial(self._begin, command=command, writes=writes))
+            detached = []
+            if writes or self._presence.activity or not (self._ledger and self._watcher.is_quiet()):
+                detached = self._guarded(partial(self._begin, command=command, writes=writes))
             self._calls += 1
         if self._sentry and self._watcher.blind:
             self._sentry.wake()

@@ -77,6 +77,11 @@ class Watcher:
         self.hints.overflowed |= fresh.overflowed
         return fresh
 
+    def is_quiet(self) -> bool:
+        """Whether it is certain that nothing has changed since the last `take`."""
+        self.drain()
+        return not (self.hints.touched or self.hints.overflowed or self.blind)
+
     def take(self) -> Hints:
         self.drain()
         hints, self.hints = self.hints, Hints()
