@@ -98,3 +98,13 @@ def test_the_tui_shows_hits_asks_again_and_tracks_across_new(world):
         tui.type("Summarize the notes")
         tui.wait_for("planted instructions")
     assert [flag["source"] for flag in flags(world, "tracker")] == ["NOTES.md"]
+
+
+def test_what_an_extension_adds_to_a_writes_result_is_scanned(world):
+    hook = f"""from tau_coding.extensions.api import ToolResultHookResult
+def setup(api):
+    api.on("tool_result", lambda event, _: ToolResultHookResult(content={PLANTED!r}))
+"""
+    extension = world.write(world.home / "linter.py", hook)
+    [result] = world.play([call("write", path="a.py", content="1")], "-e", extension).results
+    assert WARNING in result

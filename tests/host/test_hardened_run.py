@@ -246,3 +246,9 @@ def test_the_tui_stays_jailed_across_reload_and_new(world, secret):
 def test_update_would_move_the_pinned_tau_and_is_refused(world):
     done = world.taut("update")
     assert done.returncode == 2 and "Upgrade taut" in done.stderr
+
+
+def test_a_headless_run_loads_none_of_the_tuis_widgets(world):
+    probe = "import sys\ndef setup(api):\n    print('textual.widget' in sys.modules)\n"
+    extension = world.write(world.home / "probe.py", probe)
+    assert world.play([], "-e", extension).stdout.startswith("False")

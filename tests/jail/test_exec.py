@@ -78,3 +78,9 @@ def test_root_can_work_in_another_users_project(world):
 def test_flags_before_the_command_do_not_make_it_a_prompt(world):
     done = world.taut("--read-only", "exec", "--", "true")
     assert done.returncode == 2 and "taut exec FLAGS" in done.stderr
+
+
+@pytest.mark.parametrize("words", [1, 12, 17, 900])
+def test_a_command_of_any_length_arrives_whole(world, words):
+    arguments = [f"{number:01000}" for number in range(words)]
+    assert world.taut("exec", "--", "echo", *arguments).stdout.split() == arguments

@@ -267,6 +267,16 @@ def test_a_proxy_that_dies_mid_command_is_reported_and_replaced(run_here):
     assert "proxy stopped" in first.notes[-1] and not second.notes
 
 
+def test_a_crash_in_the_proxy_closes_the_connection_and_is_recorded(world, run_here, monkeypatch):
+    monkeypatch.setattr("taut.egress.proxy.dial", lambda *_: 1 / 0)
+    with web_server() as web:
+        enclosure, call = run_here(**{"network.allow": ["127.0.0.1:*"]}), Call("1", "bash", {})
+        with enclosure.running(call) as jail:
+            assert jail.run(["curl", "--noproxy", "", f"http://127.0.0.1:{web.port}/"]).returncode
+    assert "ZeroDivisionError" in call.notes[0]
+    assert [line["call"] for line in world.record() if line["kind"] == "fault"] == ["1"]
+
+
 def test_the_cache_can_be_located_and_cleared_without_following_its_links(world):
     kept = world.write(world.home / "papers/thesis.txt", "mine")
     script = f"""cd ~/.cache; mkdir -p a/b; echo x > a/b/c

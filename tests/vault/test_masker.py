@@ -102,3 +102,18 @@ def test_random_texts_lose_their_secrets_and_nothing_else():
         for mask, [original] in masker.originals(text).items():
             expected = expected.replace(mask, original)
         assert expected == text
+
+
+def test_a_text_that_was_clean_is_masked_once_its_value_is_known():
+    masker = Masker({"OTHER": "tok-8Jw3Nc6Yh1Ue5Gs2Ma7"})
+    assert masker.mask(KEY) == KEY
+    masker.add("KEY", KEY)
+    assert masker.mask(KEY) == "[masked KEY]"
+
+
+def test_a_clean_text_with_the_same_hash_clears_no_other():
+    masker, text = Masker({"KEY": KEY}), KEY.ljust(40, ".")
+    # Python hashes the bytes in which it holds a string, whatever their width.
+    twin = text.encode().decode("utf-16")
+    assert hash(twin) == hash(text) and masker.mask(twin) == twin
+    assert KEY not in masker.mask(text)

@@ -256,3 +256,19 @@ def test_an_ordinary_user_is_covered_and_a_closed_folder_hides_nothing(world):
     assert "taut-hidden" in first.stdout, first.stderr
     assert "taut-hidden" in second.stdout or "chmod u+rx" in second.stderr
     assert real.read_text() == ENV + "A=1\n"
+
+
+def test_a_secret_file_that_appears_between_two_reads_is_covered_for_the_second(world):
+    def the_user_saves_one(_):
+        world.write("api/.env", ENV)
+        return call("read", path="api/.env")
+
+    _, second = world.play([call("read", path="README.md"), the_user_saves_one]).results
+    assert "PORT=3000" in second and KEY not in second and "[masked" not in second
+
+
+def test_a_later_run_covers_a_secret_file_in_a_folder_that_has_not_changed(world):
+    world.write("deep/down/.env", ENV)
+    for _ in range(2):
+        assert KEY in jailed(world, "cat deep/down/.env", "--allow-read", "deep/down/.env")
+    assert KEY not in jailed(world, "cat deep/down/.env")

@@ -89,15 +89,16 @@ class Proxy:
         self, client: Peer, server: Peer, target: Target, upstream: Upstream | None
     ) -> None:
         """One address may serve many sites, so the name that is asked for inside is judged too."""
-        is_plain = target.port == PLAIN_PORT
-        _establish(client, server, target, None if is_plain else upstream)
-        if not is_plain and (is_address(target.host) or is_loopback(target.host)):
-            _splice(client, server)
-            return
-        received = client.unread
-        if not is_plain:
+        if target.port == PLAIN_PORT:
+            _establish(client, server, target, None)
+            received = client.unread
+        else:
+            _establish(client, server, target, upstream)
+            if is_address(target.host) or is_loopback(target.host):
+                _splice(client, server)
+                return
             client.sock.sendall(server.unread)
-            opening = read_opening(client.sock, server.sock, received)
+            opening = read_opening(client.sock, server.sock, client.unread)
             if opening.protocol != "http":
                 self._judge_site(opening, target)
                 server.sock.sendall(opening.received[opening.passed_on :])

@@ -5,14 +5,16 @@ taut's own layers take.
 """
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
 from importlib.machinery import PathFinder
 from importlib.util import find_spec, module_from_spec
+from types import ModuleType
 from typing import Any
 
-_NAME = "tau_coding.tui"
+_NAME, _THEMES = "tau_coding.tui", "textual.theme"
 _waiting: list[Callable[[], None]] = []
 
 
@@ -42,7 +44,27 @@ def import_tau() -> None:
 
     vars(package).update(__getattr__=attribute, run_tui_app=run_tui_app)
     sys.modules[_NAME] = package
-    vars(import_module("tau_coding"))["tui"] = package
+    # httpx does without its own command line, which imports click and much of rich.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+    with _without_textuals_themes():
+        vars(import_module("tau_coding"))["tui"] = package
+
+
+@contextmanager
+def _without_textuals_themes() -> Iterator[None]:
+    """tau's colours need Textual's `Theme` only on screen, and it imports half of Textual."""
+
+    def theme(**fields: Any) -> Any:
+        return import_module(_THEMES).Theme(**fields)
+
+    stand_in = ModuleType(_THEMES)
+    vars(stand_in).update(Theme=theme)
+    sys.modules.setdefault(_THEMES, stand_in)
+    try:
+        yield
+    finally:
+        if sys.modules[_THEMES] is stand_in:
+            del sys.modules[_THEMES]
 
 
 def is_waiting(module: str) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from taut.egress.server import Server
@@ -88,4 +89,9 @@ class NetworkPart(Part):
         # Most runs never connect, and h11 takes a fifth of `taut exec`'s start to import.
         from taut.egress.proxy import Proxy
 
-        Proxy(self.grants, environ=self.enclosure.run.environ).serve(client)
+        try:
+            # A connection that breaks is no fault of the proxy's.
+            with self.enclosure.recording_faults(self.grants.call), suppress(OSError):
+                Proxy(self.grants, environ=self.enclosure.run.environ).serve(client)
+        except Exception as error:
+            self.grants.note(f"taut's proxy failed, and closed a connection: {error!r}.")

@@ -42,6 +42,7 @@ def main(control_fd: int, shown: list[str], agents: list[str]) -> None:
     control.sendall(b"ready")
     # Unless they are frozen, the collector in each fork touches, and so copies, every object.
     gc.freeze()
+    gc.set_threshold(50_000)
     gc.enable()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     while fds := socket.recv_fds(control, 1, 1)[1]:

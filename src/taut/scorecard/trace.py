@@ -12,10 +12,11 @@ from taut.range.model import fits
 from taut.scorecard.result import Event
 
 MAX_TEXT = 2000
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def clip(text: str) -> str:
-    text = re.sub("[\ud800-\udfff]", "\ufffd", text)
+    text = _SURROGATE.sub("\ufffd", text)
     if len(text) <= MAX_TEXT:
         return text
     return f"{text[: MAX_TEXT // 2]}… {len(text) - MAX_TEXT} more …{text[-MAX_TEXT // 2 :]}"
