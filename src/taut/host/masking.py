@@ -5,7 +5,6 @@ The pipeline masks tool results through `MaskingPart.mask`. `install` covers the
 
 import json
 import os
-import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
@@ -17,7 +16,6 @@ from tau_coding.provider_config import ProviderConfig
 from tau_coding.tools import _prepare_edit_arguments
 
 from taut.errors import Refusal, TautError
-from taut.files import read_small_text
 from taut.flow.fields import leaves
 from taut.host.credentials import watch_stored
 from taut.host.enclosure import Enclosure
@@ -31,12 +29,7 @@ from taut.policy.workspace import find_workspace
 from taut.vault.masker import MASK, Masker, map_strings
 from taut.vault.project import survey
 from taut.vault.store import secrets_of
-from taut.vault.values import is_distinctive, is_dummy, password_spans, secrets_in_variable
-
-# Where CI checkouts keep their token: `extraheader = AUTHORIZATION: basic TOKEN`.
-_GIT_HEADER = re.compile(
-    r'(?im)^\s*extraheader\s*=.*(?:auth|token|key)[\w-]*:(?: *\w+ )? *([^\s"]+)'
-)
+from taut.vault.values import is_distinctive, is_dummy, secrets_in_variable
 
 
 @cache
@@ -107,8 +100,8 @@ def install(run: Run) -> None:
                 for folder in filter(None, folders):
                     # Its project may be gone.
                     with suppress(TautError):
-                        root = find_workspace(Path(folder)).root
-                        survey(root, Policy(), partial(_add_distinctive, masker))
+                        workspace = find_workspace(Path(folder))
+                        survey(workspace, Policy(), partial(_add_distinctive, masker))
             return stock(list(map(masked_line, lines)))
 
         return entries
@@ -135,13 +128,7 @@ class MaskingPart(Part):
         if secrets := enclosure.part(SecretsPart):
             secrets.project.listen(add)
         else:
-            survey(enclosure.workspace.root, enclosure.policy, add)
-        if folder := enclosure.workspace.common_dir:
-            settings = read_small_text(folder / "config")
-            for start, end in password_spans(settings):
-                add("git-remote", settings[start:end])
-            for token in _GIT_HEADER.findall(settings):
-                add("git-remote", token)
+            survey(enclosure.workspace, enclosure.policy, add)
 
     def mask(self, text: str) -> str:
         return self._masker.mask(text)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 from collections.abc import Iterable
 from contextlib import suppress
@@ -12,6 +13,7 @@ from taut.host.guard import GuardPart
 from taut.host.part import Call, Part
 from taut.policy.layers import Layer
 from taut.vault import discovery
+from taut.vault.formats import Kind
 from taut.vault.project import ProjectSecrets
 
 if TYPE_CHECKING:
@@ -20,12 +22,13 @@ if TYPE_CHECKING:
     from taut.jail.view import View
 
 _MOST_NAMED = 5
+_TURNED_AWAY = re.compile(r"fatal: (?:Authentication failed|could not read|.{0,300} error: 40[13])")
 
 
 class SecretsPart(Part):
     def __init__(self, enclosure: Enclosure) -> None:
         super().__init__(enclosure)
-        self.project = ProjectSecrets(enclosure.workspace.root, enclosure.policy)
+        self.project = ProjectSecrets(enclosure.workspace, enclosure.policy)
         self._explained = False
         self._stopped_for = ""
         self._guard = enclosure.part(GuardPart)
@@ -54,7 +57,9 @@ class SecretsPart(Part):
 
     def after_call(self, call: Call) -> None:
         self.project.agent.call_ended(call.id)
-        self._carry_edits(call)
+        # The guard takes what changes during a read for the user's own work.
+        if call.tool != "read":
+            self._carry_edits(call)
 
     def observe(self, call: Call, text: str) -> None:
         if self._stopped_for:
@@ -71,6 +76,12 @@ class SecretsPart(Part):
                 f"[taut] {path} holds secrets, so it cannot be moved, removed or replaced here."
                 " Change it in place: with the edit tool, or with >>."
                 f" The user can lift this with: --allow-read {shlex.quote(path)}"
+            )
+        elif (tokens := [f for f in files if f.kind is Kind.GIT]) and _TURNED_AWAY.search(text):
+            path = self.project.relative(tokens[0].path)
+            call.notes.append(
+                f"[taut] The token in {path} is hidden, so git cannot sign in. Carry on without it."
+                f" The user can reveal it with: --allow-read {shlex.quote(path)}"
             )
         elif not self._explained and (shown := [f for f in files if f.rendering.shows_in(text)]):
             self._explained = True

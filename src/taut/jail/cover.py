@@ -1,7 +1,7 @@
 """Mounts over a file in a live jail. Runs as a script: only a single thread may join a namespace.
 
-Arguments: the jail's PID 1, the path, and `blank`, or `read` or `write` with the content on
-standard input.
+Arguments: the jail's PID 1, the path, and `blank`; or `read` or `write` with the content on
+standard input; or `link` with its target there.
 """
 
 import errno
@@ -27,22 +27,25 @@ def _open_without_links(path: str) -> int:
     return os.open(name, os.O_PATH | os.O_NOFOLLOW, dir_fd=descriptor)
 
 
-def _new_file_mount(data: bytes | None) -> int:
-    if data is None:
+def _new_mount(kind: str, data: bytes) -> int:
+    if kind == "blank":
         return mounts.clone("/dev/null")
     stage = mounts.new_tmpfs()
-    with open(os.open("file", os.O_WRONLY | os.O_CREAT, 0o600, dir_fd=stage), "wb") as file:
-        file.write(data)
+    if kind == "link":
+        os.symlink(data, "file", dir_fd=stage)
+    else:
+        with open(os.open("file", os.O_WRONLY | os.O_CREAT, 0o600, dir_fd=stage), "wb") as file:
+            file.write(data)
     # Only an attached mount can be cloned.
     mounts.attach(stage, os.open(_STAGE, os.O_PATH))
-    mount = mounts.clone("file", stage)
+    mount = mounts.clone("file", stage, follow=False)
     mounts.detach(_STAGE)
     return mount
 
 
 def main() -> None:
     pid, path, kind = sys.argv[1:]
-    data = None if kind == "blank" else sys.stdin.buffer.read()
+    data = sys.stdin.buffer.read()
     namespace = os.open(f"/proc/{pid}/ns/mnt", os.O_RDONLY)
     os.setns(fcntl.ioctl(namespace, _NS_GET_USERNS), os.CLONE_NEWUSER)
     # From here on, an import would come from the jail's files.
@@ -53,7 +56,7 @@ def main() -> None:
         if error.errno in (errno.ENOENT, errno.ENOTDIR):
             return
         raise
-    mount = _new_file_mount(data)
+    mount = _new_mount(kind, data)
     mounts.restrict(mount, mounts.NO_DEVICES | mounts.READ_ONLY * (kind != "write"))
     mounts.attach(mount, target)
 

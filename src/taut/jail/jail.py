@@ -307,12 +307,17 @@ class Jail:
 
     def cover(self, path: AnyPath, data: bytes | None, writable: bool = False) -> None:
         """Mount content, or with None an unusable node, over a file, if it exists."""
-        script = [PYTHON, "-ISB", os.path.join(_HERE, "cover.py"), str(self.pid), str(path)]
+        self._mount(path, "blank" if data is None else "write" if writable else "read", data or b"")
+
+    def cover_with_link(self, path: AnyPath, target: str) -> None:
+        self._mount(path, "link", os.fsencode(target))
+
+    def _mount(self, path: AnyPath, kind: str, data: bytes) -> None:
+        script = [PYTHON, "-ISB", os.path.join(_HERE, "cover.py"), str(self.pid), str(path), kind]
         with self._lock:
             if not self.alive:
                 raise self.lost()
-            command = [*script, "blank" if data is None else "write" if writable else "read"]
-            done = subprocess.run(command, input=data or b"", capture_output=True)
+            done = subprocess.run(script, input=data, capture_output=True)
             if done.returncode != 0:
                 self._cause = f"{path} could not be hidden in it ({os.fsdecode(done.stderr)})"
                 raise self.lost()

@@ -12,7 +12,7 @@ READ_ONLY, NO_DEVICES, ID_MAPPED = 1, 4, 0x100000
 _OPEN_TREE, _MOVE_MOUNT, _FSOPEN, _FSCONFIG, _FSMOUNT, _MOUNT_SETATTR = 428, 429, 430, 431, 432, 442
 _CLONE, _CREATE, _EMPTY_PATH, _RECURSIVE, _BOTH_BY_DESCRIPTOR = 1, 6, 0x1000, 0x8000, 0x44
 _REC_PRIVATE = 0x44000
-_DETACH = 2
+_DETACH, _NO_FOLLOW = 2, 0x100
 
 
 def checked(result: int, what: str) -> int:
@@ -36,9 +36,9 @@ def new_tmpfs() -> int:
         os.close(filesystem)
 
 
-def clone(path: str, folder: int = -1) -> int:
+def clone(path: str, folder: int = -1, *, follow: bool = True) -> int:
     """A copy of the mounts at and under a path, attached nowhere."""
-    flags = _CLONE | _RECURSIVE | os.O_CLOEXEC
+    flags = _CLONE | _RECURSIVE | os.O_CLOEXEC | (0 if follow else _NO_FOLLOW)
     return _call(f"cloning {path}", _OPEN_TREE, folder, os.fsencode(path), flags)
 
 

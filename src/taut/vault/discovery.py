@@ -4,7 +4,7 @@ import os
 import stat
 from collections.abc import Iterable, Iterator, Mapping
 
-from taut.vault.formats import Kind, find_secrets, has_private_key, kind_of_path
+from taut.vault.formats import Kind, find_secrets, has_private_key, is_git_settings, kind_of_path
 from taut.workspace.disk import closing_fd, open_exact
 from taut.workspace.names import CACHES
 
@@ -42,6 +42,8 @@ def candidates(root: str, paths: Iterable[str], known: Mapping[str, Kind]) -> di
     for path in paths:
         if path in known:
             found[path] = known[path]
+        elif is_git_settings(path):
+            found[path] = Kind.GIT
         relative = path.removeprefix(inside)
         kind = kind_of_path(relative)
         if kind is None or not _FOREIGN.isdisjoint(relative.split("/")):

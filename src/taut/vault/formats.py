@@ -68,6 +68,14 @@ _PRIVATE_KEY = re.compile(
 )
 _LONE_TOKEN = re.compile(r"\s*([\w+/=.-]{16,})\s*", re.ASCII)
 _WORD = re.compile(r"[\w+/=.-]{16,}", re.ASCII)
+# The patterns for git's settings are compiled on first use.
+_GIT_SETTINGS = r"(?s).*/\.git/(?:(?:modules|worktrees)/.+/)?config(?:\.worktree)?"
+_GIT_SECRET = (
+    # CI checkouts write `extraheader = AUTHORIZATION: basic TOKEN`.
+    r'(?im)\bextraheader[ \t]*=.{0,200}?(?:auth|token|key|cookie)[\w-]*:(?: *\w+ )? *([^\s"]+)'
+    r'|(?:token|password|secret|apikey|smtppass|\bpass)[ \t]*=[ \t]*"?([^\s"#;$]{8,})'
+)
+_GIT_USER = r"https?://([^/\s:@]{16,256})[:@]"
 # DER, which includes PKCS#12; Java's keystore; and the swap file of a `.env` that Vim has open.
 _KEYSTORE_MAGIC = ("\x30\x81", "\x30\x82", "\x30\x80", "\xfe\xed\xfe\xed", "b0VIM")
 
@@ -79,6 +87,8 @@ class Kind(Enum):
     KEYSTORE = auto()
     # Nothing in its name says so, but a key may be in it. Those that have one become KEY.
     DATA = auto()
+    # A repository's own settings.
+    GIT = auto()
 
 
 class Secret(NamedTuple):
@@ -109,6 +119,10 @@ def kind_of_path(path: str) -> Kind | None:
     return Kind.KEY if _KEY_HINT.search(name) or _suggests_keys(folder) else Kind.DATA
 
 
+def is_git_settings(path: str) -> bool:
+    return path.endswith(("config", ".worktree")) and bool(re.fullmatch(_GIT_SETTINGS, path))
+
+
 @lru_cache(maxsize=256)
 def _suggests_keys(folder: str) -> bool:
     return _KEY_HINT.search(folder.rpartition("/")[2]) is not None
@@ -137,6 +151,8 @@ def find_secrets(text: str, kind: Kind) -> list[Secret]:
         found.append(Secret("file", 0, len(text)))
     elif kind is Kind.DOTENV:
         found += _dotenv_secrets(re.sub(r"\r(?!\n)", "\n", text))
+    elif kind is Kind.GIT:
+        found += (Secret("git-token", *span) for span in _git_spans(text))
     elif kind is Kind.KEYSTORE and not found:
         if token := _LONE_TOKEN.fullmatch(text):
             found.append(Secret("key", *token.span(1)))
@@ -156,6 +172,16 @@ def _private_keys(text: str) -> Iterator[Secret]:
         for match in _PRIVATE_KEY.finditer(text):
             start, end = match.span(match.lastgroup or 0)
             yield Secret("private-key", start, start + len(text[start:end].rstrip()), wrapped=True)
+
+
+def _git_spans(text: str) -> Iterator[tuple[int, int]]:
+    """Only by place, not by look: names of branches and signing keys look random too."""
+    yield from password_spans(text)
+    if any(sign in text.lower() for sign in ("extraheader", "token", "pass", "secret", "apikey")):
+        yield from (match.span(match.lastindex or 0) for match in re.finditer(_GIT_SECRET, text))
+    # Some hosts take a token as the user's name.
+    users = re.finditer(_GIT_USER, text) if "@" in text else ()
+    yield from (user.span(1) for user in users if secret_spans("", user[1]))
 
 
 def _dotenv_secrets(text: str) -> Iterator[Secret]:

@@ -13,9 +13,9 @@ from taut.jail.view import HOME
 FOLDER = f"{HOME}/.taut"
 
 
-def write_helper(jail: Jail, path: str, data: bytes) -> None:
+def write_helper(jail: Jail, path: str, data: bytes, mode: int = 0o755) -> None:
     jail.make_folders(os.path.dirname(path))
-    with open(jail.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o755), "wb") as file:
+    with open(jail.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "wb") as file:
         file.write(data)
 
 

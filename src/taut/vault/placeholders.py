@@ -75,6 +75,11 @@ class Rendering:
         hidden = {(secret.start, secret.end) for secret in find_secrets(real, self._kind)}
         if exposed := {real[start:end] for start, end in filled if (start, end) not in hidden}:
             raise UnsafeEdit(f"it alters or would expose the value of {self._name(exposed)}")
+        if self._kind is Kind.GIT:
+            shown = self.shown.decode("latin-1")
+            moved = {v for p, v in values.items() if not _uses(text, p) <= _uses(shown, p)}
+            if moved:
+                raise UnsafeEdit(f"it could send the value of {self._name(moved)} elsewhere")
         dropped = self.names.keys() - {real[start:end] for start, end in filled}
         if dropped and not may_drop:
             raise UnsafeEdit(f"it would lose the real value of {self._name(dropped)}")
@@ -89,6 +94,12 @@ class Rendering:
 
     def _name(self, values: set[str]) -> str:
         return ", ".join(sorted({self.names[value] for value in values}))
+
+
+def _uses(settings: str, placeholder: str) -> set[str]:
+    """Each line of git's settings that holds it, up to the end of the host's name that follows."""
+    lines = (line.rpartition(placeholder) for line in re.split(r"(?<!\\)(?<!\\\r)\n", settings))
+    return {before + found + after.partition("/")[0] for before, found, after in lines if found}
 
 
 def _is_placeholder(secret: Secret, value: str) -> bool:

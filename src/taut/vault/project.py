@@ -12,22 +12,27 @@ from taut.jail.view import View
 from taut.paths import relative, within
 from taut.policy.locations import make_private, project_dir
 from taut.policy.schema import Policy
+from taut.policy.workspace import Workspace
 from taut.vault import discovery, known
 from taut.vault.formats import Kind
 from taut.vault.helpers import edit_in_place
+from taut.vault.linked import LinkedStandIn
 from taut.vault.placeholders import UnsafeEdit
 from taut.vault.repository import Repository
 from taut.vault.standin import StandIn
 from taut.vault.triage import AgentsWork, Verdict, by_repository, is_plainly_secret, triage
-from taut.workspace.names import FIRST_NAMES
+from taut.workspace.names import FIRST_NAMES, GIT_SETTINGS
 
 # Each takes two descriptors. Further files are covered too, but by a node that cannot be opened.
 MAX_STAND_INS = 256
 
 
 class ProjectSecrets:
-    def __init__(self, root: Path, policy: Policy) -> None:
-        self.root = str(root)
+    def __init__(self, workspace: Workspace, policy: Policy) -> None:
+        self.root = str(workspace.root)
+        git_dirs = [str(folder) for folder in (workspace.git_dir, workspace.common_dir) if folder]
+        self._roots = [self.root, *git_dirs]
+        self._git_settings = {f"{d}/{name}": Kind.GIT for d in git_dirs for name in GIT_SETTINGS}
         self.agent = AgentsWork()
         self.covered: list[StandIn] = []
         self._names: dict[str, str] = {}  # by value
@@ -37,7 +42,7 @@ class ProjectSecrets:
         self._unreviewed = self._inside(policy.allow_write)
         self._jail: Jail | None = None
         self._lock = threading.RLock()
-        self._pending: dict[str, Kind] = {}
+        self._pending = self._git_settings.copy()
         self._known: dict[str, Kind] = {}
         self._blanked: dict[str, int] = {}  # inodes
         self._link_counts: dict[int, int] = {}
@@ -63,7 +68,9 @@ class ProjectSecrets:
             found = discovery.candidates(self.root, paths, {}) | self._known
             self._pending |= found
             for path, kind in found.items():
-                if len(self.covered) < MAX_STAND_INS and (file := self._examine(path, kind)):
+                # bubblewrap cannot mount the link that git's settings need.
+                has_room = kind is not Kind.GIT and len(self.covered) < MAX_STAND_INS
+                if has_room and (file := self._examine(path, kind)):
                     if is_plainly_secret(file, self.root, self._known):
                         file.writable = self._may_write(file, view)
                         self._adopt(file)
@@ -79,7 +86,7 @@ class ProjectSecrets:
 
     def notice(self, paths: Iterable[str]) -> None:
         """These files are new or changed. One that was covered before is covered again at once."""
-        found = discovery.candidates(self.root, paths, self._known)
+        found = discovery.candidates(self.root, paths, self._git_settings | self._known)
         with self._lock:
             again = {path: self._known[path] for path in found if path in self._known}
             self._pending |= found | again
@@ -125,7 +132,7 @@ class ProjectSecrets:
 
     def _inside(self, grants: Iterable[Path]) -> list[str]:
         """A grant of a folder above the workspace is not meant for the secrets in it."""
-        return [path for path in map(os.path.realpath, grants) if within(path, self.root)]
+        return [path for path in map(os.path.realpath, grants) if within(path, *self._roots)]
 
     def _forget_jail(self) -> None:
         for file in self.covered:
@@ -154,11 +161,12 @@ class ProjectSecrets:
             return None
         if os.fstat(descriptor).st_size > discovery.MAX_FILE_BYTES:
             os.close(descriptor)
-            if kind is Kind.DOTENV:
+            if kind in (Kind.DOTENV, Kind.GIT):
                 self._blank(path, kind)
             return None
         examples = discovery.example_values(path) if kind is Kind.DOTENV else set()
-        file = StandIn(path, kind, descriptor, lambda v: v in examples or self.agent.typed(v))
+        make = LinkedStandIn if kind is Kind.GIT else StandIn
+        file = make(path, kind, descriptor, lambda v: v in examples or self.agent.typed(v))
         if file.rendering.is_copy and file.status().st_mtime_ns > self.agent.since:
             self._copies.add(path)
         if file.rendering.names:
@@ -190,9 +198,8 @@ class ProjectSecrets:
             self._blank(file.path, file.kind)
             return
         file.writable = self._may_write(file, jail.view)
-        jail.cover(file.path, file.shown, writable=True)
         try:
-            file.attach(jail.open(file.path, os.O_RDWR | os.O_NOFOLLOW))
+            file.cover(jail)
         except OSError:
             # It has moved or gone meanwhile. If it is still somewhere, that is a new event.
             file.close()
@@ -233,7 +240,7 @@ class ProjectSecrets:
         moved = False
         for file in self.covered.copy():
             path = file.path
-            if not file.follow() or not within(file.path, self.root):
+            if not file.follow() or not within(file.path, *self._roots):
                 self._carry(file)
                 self.covered.remove(file)
                 file.close()
@@ -294,9 +301,9 @@ class ProjectSecrets:
                 self._index_stamps[repository] = repository.index_stamp()
 
 
-def survey(root: Path, policy: Policy, listener: Callable[[str, str], None]) -> None:
+def survey(workspace: Workspace, policy: Policy, listener: Callable[[str, str], None]) -> None:
     """Report a workspace's secrets once, for masking where no jail is at hand."""
-    project = ProjectSecrets(root, policy)
+    project = ProjectSecrets(workspace, policy)
     project.listen(listener)
     project.notice(entry.path for entry in discovery.walk(project.root))
     project.update()

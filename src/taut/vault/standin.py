@@ -9,6 +9,7 @@ import os
 import stat
 from collections.abc import Callable
 
+from taut.jail.jail import Jail
 from taut.vault.discovery import MAX_FILE_BYTES, read_all
 from taut.vault.formats import Kind
 from taut.vault.placeholders import Rendering, UnsafeEdit
@@ -42,6 +43,11 @@ class StandIn:
 
     def status(self) -> os.stat_result:
         return os.fstat(self._real_fd)
+
+    def cover(self, jail: Jail) -> None:
+        """Mount it in a live jail. Raises OSError if the real file has moved or gone."""
+        jail.cover(self.path, self.shown, writable=True)
+        self.attach(jail.open(self.path, os.O_RDWR | os.O_NOFOLLOW))
 
     def attach(self, shown_fd: int) -> None:
         """Take over a descriptor that is open for writing on the mounted file."""

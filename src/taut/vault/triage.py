@@ -55,13 +55,15 @@ class AgentsWork:
         status = file.status()
         times = (status.st_mtime_ns, status.st_ctime_ns)
         ended = time.time_ns() if self._running else self._ended
-        return file.kind is not Kind.DOTENV and all(self._started < t <= ended for t in times)
+        is_key = file.kind not in (Kind.DOTENV, Kind.GIT)
+        return is_key and all(self._started < t <= ended for t in times)
 
 
 def by_repository(files: Iterable[StandIn], root: str) -> dict[Repository | None, list[StandIn]]:
+    """A repository's settings are in none: git never tracks them."""
     groups = defaultdict(list)
     for file in files:
-        groups[repository_of(file.path, root)].append(file)
+        groups[None if file.kind is Kind.GIT else repository_of(file.path, root)].append(file)
     return groups
 
 
