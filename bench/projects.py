@@ -4,20 +4,19 @@ import json
 import os
 import re
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from operator import truediv
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 TAUT = str(Path(sys.executable).with_name("taut"))
 PYTHON = os.path.realpath(sys.executable)
 PIP = [sys.executable, "-m", "pip"]
-TEST_ROUNDS = 5
+ROUNDS = 4
 _COUNTS = re.compile(r"\b\d+ (?:passed|failed|skipped|errors?)\b|(?<=^# )(?:pass|fail) +\d+", re.M)
 
 
@@ -94,39 +93,43 @@ def fetch_source(project: Project, folder: Path) -> Path:
     return source
 
 
-def measure(project: Project, folder: Path, hosts: str) -> str:
-    source = fetch_source(project, folder)
-    # Both sides start with empty caches.
+def build_and_test(
+    project: Project, source: Path, folder: Path, prefix: list[str]
+) -> tuple[float, float, str]:
+    """Both times, and the result. It starts from a fresh copy, with empty caches."""
     scratch = ("TAU_HOME", "PIP_CACHE_DIR", "npm_config_cache")
     env = os.environ | {name: str(folder / name) for name in scratch}
-    sides = {"outside": [], "inside": [TAUT, "exec", "--allow-host", hosts, "--"]}
+    copy = shutil.copytree(source, folder / "project")
+    marks = [time.perf_counter()]
+    for script in (project.install, project.test):
+        output = run([*prefix, "sh", "-c", script], copy, env)
+        marks.append(time.perf_counter())
+    shutil.rmtree(folder)
+    result = ", ".join(" ".join(found.split()) for found in _COUNTS.findall(output))
+    return marks[1] - marks[0], marks[2] - marks[1], result
 
-    def timed(side: str, script: str) -> tuple[float, str]:
-        start = time.perf_counter()
-        output = run([*sides[side], "sh", "-c", script], folder / side, env)
-        return time.perf_counter() - start, output
 
-    installs, results = {}, {}
-    tests: dict[str, list[float]] = {side: [] for side in sides}
-    for side in sides:
-        shutil.copytree(source, folder / side)
-        installs[side], _ = timed(side, project.install)
-    for _ in range(TEST_ROUNDS):
-        for side in sides:
-            seconds, output = timed(side, project.test)
-            tests[side].append(seconds)
-            results[side] = ", ".join(" ".join(found.split()) for found in _COUNTS.findall(output))
-    if results["inside"] != results["outside"] or not results["inside"]:
+def measure(project: Project, folder: Path, hosts: str) -> str:
+    source = fetch_source(project, folder)
+    sides = ([], [TAUT, "exec", "--allow-host", hosts, "--"])
+    rounds = []
+    for number in range(ROUNDS):
+        # Whoever goes second finds the registry's own cache warm, so the sides take turns.
+        order = -1 if number % 2 else 1
+        pair = [build_and_test(project, source, folder / "round", side) for side in sides[::order]]
+        rounds.append(pair[::order])
+    results = {result for pair in rounds for *_, result in pair}
+    if len(results) > 1 or "" in results:
         raise SystemExit(f"{project.package} gave different results: {results}")
-    times = [*installs.values(), *map(statistics.median, tests.values())]
-    cells = [project.package, project.kind, results["inside"], *(f"{s:.1f} s" for s in times)]
+    times = [median(pair[side][step] for pair in rounds) for step in (0, 1) for side in (0, 1)]
     # Each round's two runs are neighbours in time, so a slow spell of the machine hits both.
-    ratio = statistics.median(map(truediv, tests["inside"], tests["outside"]))
+    ratio = median(sum(inside[:2]) / sum(outside[:2]) for outside, inside in rounds)
+    cells = [project.package, project.kind, *results, *(f"{s:.1f} s" for s in times)]
     return f"| {' | '.join(cells)} | {ratio:.2f}× |"
 
 
 def main() -> None:
-    times = "Install | in the jail | Tests | in the jail | Ratio"
+    times = "Install | in the jail | Tests | in the jail | Ratio of both"
     print(f"| Project | Kind | Result, both sides | {times} |\n{'| --- ' * 8}|")
     with tempfile.TemporaryDirectory() as scratch:
         hosts = registry_hosts(Path(scratch))
