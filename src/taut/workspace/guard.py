@@ -314,7 +314,7 @@ class Guard:
             seen = list(urgent.explore(self._watcher, hints.new_folders))
             count, now = len(self._findings.held), time.monotonic()
             # The next review reports a failure, and fails closed.
-            with suppress(TautError):
+            with suppress(TautError, sqlite3.Error):
                 if paths := urgent.candidates(ledger, self._watcher, hints, seen):
                     self._guarded(partial(self._put_back_now, paths=paths))
                 if not self._calls:
