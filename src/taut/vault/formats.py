@@ -73,7 +73,7 @@ _GIT_SETTINGS = r"(?s).*/\.git/(?:(?:modules|worktrees)/.+/)?config(?:\.worktree
 _GIT_SECRET = (
     # CI checkouts write `extraheader = AUTHORIZATION: basic TOKEN`.
     r'(?im)\bextraheader[ \t]*=.{0,200}?(?:auth|token|key|cookie)[\w-]*:(?: *\w+ )? *([^\s"]+)'
-    r'|(?:token|password|secret|apikey|smtppass|\bpass)[ \t]*=[ \t]*"?([^\s"#;$]{8,})'
+    r'|(?:token|password|secret|apikey|smtppass|\bpass)[ \t]*=[ \t]*"?(?!\$)([^\s"#;]{8,})'
 )
 _GIT_USER = r"https?://([^/\s:@]{16,256})[:@]"
 # DER, which includes PKCS#12; Java's keystore; and the swap file of a `.env` that Vim has open.

@@ -23,6 +23,9 @@ class LinkedStandIn(StandIn):
     def cover(self, jail: Jail) -> None:
         self._jail, self._target = jail, f"{FOLDER}/settings/{os.urandom(6).hex()}"
         jail.cover_with_link(self.path, self._target)
+        with closing_fd(jail.open(self.path, os.O_PATH | os.O_NOFOLLOW)) as mounted:
+            # This fails unless the link is there. A command may have moved the folder meanwhile.
+            os.readlink("", dir_fd=mounted)
         self.reset()
 
     def edit(self) -> bytes | None:

@@ -3,7 +3,7 @@
 import os
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from heapq import nlargest
 
@@ -67,7 +67,7 @@ class Ledger:
             stored = self.site.store.shelf.newest_copied(tree.roots, WATCHED_FILES // 2)
             self._watch_files(
                 (path for path, entry in tree.now.loaded.items() if entry.content),
-                {path: when for path, when in stored.items() if parent(path) in tree.now.shelved},
+                ((path, when) for path, when in stored if parent(path) in tree.now.shelved),
             )
 
     def refresh_unwatched(self) -> None:
@@ -235,12 +235,11 @@ class Ledger:
         racy = content and status.st_ctime_ns > started - _TICK_NS
         return entry._replace(content=content, stamp=0 if racy else entry.stamp)
 
-    def _watch_files(self, paths: Iterable[str], more: Mapping[str, float] | None = None) -> None:
+    def _watch_files(self, paths: Iterable[str], more: Iterable[tuple[str, float]] = ()) -> None:
         """The newest of these, in half of the room that is left. `more` gives its own times."""
         entries = ((path, self.tree.now[path]) for path in paths if "/.git/" not in path)
-        times = {path: entry.modified for path, entry in entries if entry.is_file} | {
-            **(more or {})
-        }
+        times = {path: entry.modified for path, entry in entries if entry.is_file}
+        times.update(more)
         room = (WATCHED_FILES - self._watcher.files_watched) // 2
         for path in nlargest(room, times, key=times.__getitem__):
             self._watcher.watch_file(path, needed=False)

@@ -60,12 +60,12 @@ class Shelf:
         rows = self._select("path FROM files", roots, among, json.dumps([*values]))
         return [os.fsdecode(path) for (path,) in rows]
 
-    def newest_copied(self, roots: Sequence[str], count: int) -> dict[str, float]:
+    def newest_copied(self, roots: Sequence[str], count: int) -> list[tuple[str, float]]:
         """When each of the newest files was modified. Git's own are left out."""
         newest = f"AND content NOT NULL AND {_IS_FILE} AND NOT instr(path, ?)"
         newest += " ORDER BY modified DESC LIMIT ?"
         rows = self._select("path, modified FROM files", roots, newest, b"/.git/", count)
-        return {os.fsdecode(path): modified for path, modified in rows}
+        return [(os.fsdecode(path), modified) for path, modified in rows]
 
     def save(self, entries: dict[str, Entry | None], *, announce: bool) -> None:
         """With `announce`, other live runs get these paths from `news`."""

@@ -228,9 +228,7 @@ class Tree:
     ) -> dict[str, os.stat_result]:
         """Only the subfolders, if every file is as shelved and has one name. Else it is loaded."""
         folders = {name: found for name, found in listing.items() if stat.S_ISDIR(found.st_mode)}
-        files = (
-            {n: found for n, found in listing.items() if n not in folders} if folders else listing
-        )
+        files = {name: found for name, found in listing.items() if name not in folders}
         unchanged = shelved == Listing.of(files, map(hash, map(_stamped, files.values())))
         if unchanged and all(found.st_nlink == 1 for found in files.values()):
             return folders
