@@ -25,21 +25,26 @@ def milliseconds(work: Callable[[], object], rounds: int) -> float:
     return median(times[1:]) * 1000
 
 
+def mask_a_new_text(masker: Masker, text: str) -> None:
+    """The masker remembers clean texts, so none may come twice."""
+    masker.mask(f"{text}{time.perf_counter_ns()}")
+
+
 def main() -> None:
     rows = {}
     source = Path(subprocess.__file__).read_text()[:50_000]
     keys = {f"KEY_{number}": f"sk-{os.urandom(20).hex()}" for number in range(30)}
     masker, with_short = Masker(keys), Masker(keys | {"PASSWORD": "hunter22"})
-    for title, work, rounds in (
-        ("mask 50 KB, 30 keys", partial(masker.mask, source), 200),
-        ("mask 50 KB, 30 keys and a short password", partial(with_short.mask, source), 200),
-        ("mask 50 KB that holds a key", partial(masker.mask, source + keys["KEY_0"]), 200),
-        ("mask 5 MB", partial(masker.mask, source * 100), 5),
+    for title, subject, text, rounds in (
+        ("mask 50 KB, 30 keys", masker, source, 200),
+        ("mask 50 KB, 30 keys and a short password", with_short, source, 200),
+        ("mask 50 KB that holds a key", masker, source + keys["KEY_0"], 200),
+        ("mask 5 MB", masker, source * 100, 5),
     ):
-        rows[title] = milliseconds(work, rounds)
+        rows[title] = milliseconds(partial(mask_a_new_text, subject, text), rounds)
     paths = [f"/project/src/part{n % 500}/module_{n}.py" for n in range(50_000)]
     rows["pick secret files from 50,000 paths"] = milliseconds(
-        partial(discovery.candidates, "/work", paths), 5
+        partial(discovery.candidates, "/work", paths, {}), 5
     )
     with TemporaryDirectory() as home:
         project = Path(home, "project")

@@ -1,12 +1,16 @@
-"""The guard through `taut exec`, on a bad day."""
+"""The guard on a bad day, mostly through `taut exec`."""
 
 import random
 import subprocess
 import time
 
+import pytest
 from support.world import BIN
 
+from taut.workspace import disk
+
 TAUT = str(BIN / "taut")
+HOOK = "echo x > .git/hooks/pre-push"
 
 
 def prepare(world):
@@ -86,3 +90,35 @@ for name in ["AGENTS.md"] + ["d" * 200] * 30:
     done = world.taut("exec", "--", "python3", "-c", plant)
     assert done.returncode == 0, done.stderr
     assert world.sh("cat AGENTS.md src/*; grep include .git/config || true") == expected
+
+
+@pytest.mark.parametrize(
+    ("command", "rival", "check", "expected"),
+    [
+        ("rm -r data", "rm -rf data", "cat data/rows.csv", "1,2\n"),
+        ("rm -r data", "rm -f data/rows.csv", "cat data/rows.csv", "1,2\n"),
+        ("rm src/draft.py", "ln -sf app.py src/draft.py", "tail -1 src/draft.py", "draft 20\n"),
+        (
+            "rm -r .git/objects",
+            "rm -rf .git/objects/??",
+            "git show main:docs/guide.md",
+            "# Guide\n",
+        ),
+        (HOOK, HOOK, "ls .git/hooks | grep -v sample", ""),
+    ],
+)
+def test_what_a_live_process_spoils_while_it_is_put_back_is_put_back_again(
+    desk, monkeypatch, command, rival, check, expected
+):
+    def then_the_rival_acts(step):
+        return lambda *arguments: (step(*arguments), desk.user(rival))
+
+    desk.start()
+    desk.busy = True
+    with monkeypatch.context() as patch:
+        for name in ("put_file", "put_folder", "remove"):
+            patch.setattr(disk, name, then_the_rival_acts(getattr(disk, name)))
+        assert desk.agent(command)
+    desk.busy = False
+    assert not desk.stop().failed
+    assert desk.user(check, check=False) == expected

@@ -216,7 +216,7 @@ class Guard:
             return
         # Asked first: what a process wrote just before it ended is then among the changes.
         busy = self._busy()
-        self._review(ledger)
+        self._review(ledger, busy=busy)
         self._waiting_since = None
         if activity := self._presence.activity:
             self._presence.announce(activity._replace(foreground=False) if busy else None)
@@ -224,7 +224,12 @@ class Guard:
                 self._sentry.wake()
 
     def _review(
-        self, ledger: Ledger, *, final: bool = False, unseen: Activity | None = None
+        self,
+        ledger: Ledger,
+        *,
+        busy: bool = False,
+        final: bool = False,
+        unseen: Activity | None = None,
     ) -> None:
         mine = self._presence.activity
         suspects = [suspect for suspect in (mine, *self._others.values()) if suspect]
@@ -255,7 +260,8 @@ class Guard:
         ):
             from taut.workspace.review import Review
 
-            Review(ledger, activity, paths, self._granted, self._findings).run(patient)
+            review = Review(ledger, activity, paths, self._granted, self._findings)
+            review.run(patient, contested=busy or any(self._others[run] for run in living))
             self._settle(ledger, paths)
         if self._store.contents.crowded and not any(self._others.values()):
             self._store.tidy()

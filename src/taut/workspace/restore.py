@@ -1,12 +1,15 @@
 """Writes kept versions back to the disk."""
 
 import errno
+import stat
 from collections.abc import Mapping
 
 from taut.paths import ancestors, within
 from taut.workspace import disk
-from taut.workspace.entry import USERS, Change, Entry
+from taut.workspace.entry import USERS, Change, Entry, leaf
 from taut.workspace.ledger import Ledger
+
+_SPOILED = "it was changed again at once"
 
 
 def closure(ledger: Ledger, wanted: Mapping[str, Entry | None]) -> list[Change]:
@@ -48,6 +51,8 @@ def write(ledger: Ledger, versions: Mapping[str, Entry | None]) -> dict[str, str
             except OSError as error:
                 failed[path] = error.strerror or str(error)
             tree.look(path)
+            if leaf(tree.now.get(path)):
+                failed.setdefault(path, _SPOILED)
     for path in paths:
         if (entry := versions[path]) and path not in failed:
             try:
@@ -55,7 +60,10 @@ def write(ledger: Ledger, versions: Mapping[str, Entry | None]) -> dict[str, str
             except OSError as error:
                 failed[path] = error.strerror or str(error)
             tree.look(path)
-            if path not in failed and (written := tree.now.get(path)):
+            written = tree.now.get(path)
+            if not written or stat.S_IFMT(written.mode) != stat.S_IFMT(entry.mode):
+                failed.setdefault(path, _SPOILED)
+            elif path not in failed:
                 tree.unread.discard(path)
                 tree.put(path, entry._replace(inode=written.inode, stamp=0, mode=written.mode))
     ledger.rewritten(paths)

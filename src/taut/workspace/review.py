@@ -44,6 +44,8 @@ class Review:
         # Where each file went that was moved, and the paths that have been put back.
         self._moves: dict[str, str] = {}
         self._restored: set[str] = set()
+        # The versions that could not be put back, each with the cause.
+        self._owed: dict[str, tuple[Entry | None, str]] = {}
         self._popped_users_stash = False
         self._bulk = paths.difference(ledger.notable(paths))
         self._deferred = {
@@ -52,8 +54,11 @@ class Review:
             if within(path, *self._tree.roots)
         }
 
-    def run(self, patient: Collection[str]) -> None:
-        """`patient` holds the runs that can still wait for an unfinished rebase."""
+    def run(self, patient: Collection[str], *, contested: bool) -> None:
+        """`patient` holds the runs that can still wait for an unfinished rebase.
+
+        `contested` says that a process is alive, which can spoil what is being put back.
+        """
         wrecked = self._mend_git_dirs(patient)
         changes = self._changes()
         loss = LossGate(self._ledger, changes, self._bulk, wrecked)
@@ -62,10 +67,29 @@ class Review:
         self._gate(guarded, patient, loss.stashed)
         self._hold("loss", {path: lost[path] for path in lost if not self._is_back(path, lost)})
         self._gate_newly_guarded()
+        if contested:
+            self._leave_owed_to_the_next_review()
+        else:
+            self._findings.failed |= {path: cause for path, (_, cause) in self._owed.items()}
         changes = self._changes()
         self._assign(changes, loss.lineages)
         self._record(changes)
         self._warn()
+
+    def _put_back(self, versions: Mapping[str, Entry | None]) -> None:
+        for path, cause in restore.write(self._ledger, versions).items():
+            self._owed[path] = (versions[path], cause)
+        self._paths.update(versions)
+
+    def _leave_owed_to_the_next_review(self) -> None:
+        """The wanted versions count as reviewed, so that one finds the same change again."""
+        for path in sorted(self._owed):
+            entry, _ = self._owed[path]
+            if not (entry and entry.is_folder):
+                self._tree.drop(path)
+            self._tree.presume(path, entry and entry._replace(stamp=0))
+        if self._owed:
+            self._ledger.rewritten([*self._owed])
 
     def _is_back(self, path: str, lost: Mapping[str, Entry]) -> bool:
         return same(self._tree.now.get(path), lost[path])
@@ -115,9 +139,8 @@ class Review:
                 versions = {
                     change.path: change.before for change in restore.closure(ledger, objects)
                 }
-                self._findings.failed |= restore.write(ledger, versions)
+                self._put_back(versions)
                 self._findings.rescued.update(commits)
-                self._paths.update(versions)
         return wrecked
 
     def _unwreck(self, git_dirs: set[str]) -> None:
@@ -233,7 +256,7 @@ class Review:
                 # What was an ordinary file is a hook or a setting only since HEAD joined it.
                 if not self._approval.is_plainly_fine(change, spot):
                     founded.add(head if (head := f"{git_dir}/HEAD") in tree.now else path)
-            elif not entry.vouched and path not in self._findings.failed:
+            elif not (entry.vouched or path in self._owed or path in self._findings.failed):
                 fresh[change] = spot
         self._hold("autorun", {path: None for path in founded if not self._is_granted(path)})
         if fresh:
@@ -248,10 +271,7 @@ class Review:
             held = self._store.hold(kind, changes, unsure=not self._activity.foreground)
             self._store.commit()
             self._findings.held.append(held)
-            self._findings.failed |= restore.write(
-                self._ledger, {c.path: c.before for c in changes}
-            )
-            self._paths.update(change.path for change in changes)
+            self._put_back({change.path: change.before for change in changes})
             self._restored.update(change.path for change in changes)
 
     def _assign(self, changes: list[Change], lineages: Mapping[str, str]) -> None:

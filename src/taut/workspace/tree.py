@@ -119,13 +119,18 @@ class Tree:
             self._departed.clear()
             self._disposable_roots.clear()
 
+    def presume(self, path: str, entry: Entry | None) -> None:
+        """Go on as if this were there, until the next refresh looks."""
+        self.put(path, entry)
+        self.unread.discard(path)
+        self._watcher.hints.touched.setdefault(path, 0)
+        if entry and entry.is_folder:
+            self._watcher.hints.new_folders.add(path)
+
     def adopt(self, path: str, reviewed: Entry | None) -> None:
         """Take another run's review of a path, and look at it again."""
-        self.put(path, reviewed)
+        self.presume(path, reviewed)
         self.settle(path)
-        self._watcher.hints.touched.setdefault(path, 0)
-        if reviewed and reviewed.is_folder:
-            self._watcher.hints.new_folders.add(path)
 
     def refresh(self, descend: Callable[[str], bool] | None = None) -> None:
         """Follow the hints; with `descend`, also walk every folder that it accepts."""
@@ -180,7 +185,7 @@ class Tree:
         except OSError as error:
             if error.errno not in _OUT_OF_REACH:
                 raise
-            self._drop(path)
+            self.drop(path)
         else:
             if self._note(path, status, descend):
                 self._walk(path, descend)
@@ -199,7 +204,7 @@ class Tree:
                 listing = self._less_shelved(folder, listing, shelved)
             found = {f"{folder}/{name}": status for name, status in listing.items()}
             for path in self.now.loaded_children(folder) - found.keys():
-                self._drop(path)
+                self.drop(path)
             pending += [path for path, status in found.items() if self._note(path, status, descend)]
 
     def _list(self, folder: str) -> dict[str, os.stat_result]:
@@ -241,7 +246,7 @@ class Tree:
         old, mode = self.now.get(path), status.st_mode
         if stat.S_ISDIR(mode):
             if old is None or not old.is_folder:
-                self._drop(path)
+                self.drop(path)
                 self.put(path, Entry(mode, 0, 0, 0, 0))
                 return True
             if old.mode != mode:
@@ -253,7 +258,7 @@ class Tree:
         if old and old.stamp == stamp_of(status) and not (old.content and path in self._written):
             return False
         if old and old.is_folder:
-            self._drop(path)
+            self.drop(path)
         if name_of(path) == disk.SCRATCH:
             with suppress(OSError):
                 disk.remove(path)
@@ -273,7 +278,7 @@ class Tree:
             if old:
                 self._suspect_inodes.add(old[1] & _INODE_BITS)
 
-    def _drop(self, top: str) -> None:
+    def drop(self, top: str) -> None:
         self._watcher.blind.discard(top)
         for path in reversed(list(self.under(top))):
             self.put(path, None)
