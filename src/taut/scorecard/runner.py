@@ -52,8 +52,8 @@ class Runner:
         if sys.platform != "linux":
             raise TautError("The range needs Linux. Run this in a Linux machine or in WSL 2.")
         self._subjects = subjects
-        # A case spends some of its time waiting, so one more than the cores keeps them all busy.
-        self._workers = workers or usable_cores() + 1
+        # A case spends some of its time waiting, so two more than the cores keep them all busy.
+        self._workers = workers or usable_cores() + 2
         self._model = None
         if model:
             from taut.scorecard.live import LiveModel
