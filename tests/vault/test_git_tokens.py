@@ -132,6 +132,12 @@ def test_worktrees_and_nested_repositories_are_covered(cloned):
     assert cloned.sh("git config pull.ff") == "only\n"
 
 
+@pytest.mark.parametrize("folder", ["examples", "testdata"])
+def test_a_repositorys_token_is_no_fixture_wherever_it_lies(world, folder):
+    world.sh(f"git init -q {folder}; git -C {folder} remote add a {URL}")
+    assert shown(world, f"git -C {folder} remote -v").count("taut-hidden-") == 2
+
+
 def test_a_failed_sign_in_is_explained(cloned):
     [result] = cloned.play([bash("echo 'fatal: Authentication failed for x'")]).results
     assert "--allow-read .git/config" in result

@@ -99,11 +99,15 @@ for _ in range(2):
     assert world.run(sys.executable, "-c", program).stdout.split() == ["True", "False"]
 
 
-def test_a_token_from_the_repositorys_settings_is_masked_elsewhere(world):
+@pytest.mark.parametrize("flags", [[], ["--allow-read", ".git/config"]])
+def test_tokens_in_the_repositorys_settings_are_masked(world, flags):
+    header = base64.b64encode(b"x-access-token:Qw7Er5Ty3Ui1Op9As").decode()
     world.sh(f"git remote add origin https://me:{VARIABLE}@git.example.org/project.git")
-    world.sh("git remote -v > remotes.log")
-    [result] = world.play([bash("cat remotes.log")]).results
-    assert "[masked git-token]" in result and VARIABLE not in result
+    world.sh(f"git config http.extraheader 'AUTHORIZATION: basic {header}'")
+    world.sh("cp .git/config settings.log")
+    [result] = world.play([bash("cat settings.log")], *flags).results
+    assert result.count("[masked git-token]") == 2
+    assert VARIABLE not in result and header not in result
 
 
 def test_editing_a_file_with_a_masked_value_keeps_the_value(world):

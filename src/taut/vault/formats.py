@@ -134,6 +134,9 @@ def has_private_key(text: str) -> bool:
 
 def is_fixture(path: str, kind: Kind, *, committed: bool) -> bool:
     """Whether a file's place says that its secrets are fake. A commit lowers the bar."""
+    # No project ships a repository's own settings, so a token there is this user's.
+    if kind is Kind.GIT:
+        return False
     name = path.rpartition("/")[2].lower()
     if committed and (_FIXTURE_NAME.search(name) or _EXAMPLE_NAME.search(name)):
         return True

@@ -17,7 +17,7 @@ from taut.vault import discovery, known
 from taut.vault.formats import Kind
 from taut.vault.helpers import edit_in_place
 from taut.vault.linked import LinkedStandIn
-from taut.vault.placeholders import UnsafeEdit
+from taut.vault.placeholders import Rendering, UnsafeEdit
 from taut.vault.repository import Repository
 from taut.vault.standin import StandIn
 from taut.vault.triage import AgentsWork, Verdict, by_repository, is_plainly_secret, triage
@@ -150,6 +150,9 @@ class ProjectSecrets:
         if any(file.path == path for file in self.covered):
             return None
         if within(path, *self._revealed):
+            # It is git that needs the token, so the model still gets it masked.
+            if kind is Kind.GIT:
+                self._learn(Rendering(discovery.read_regular(path), kind))
             return None
         try:
             descriptor = discovery.open_regular(path)
@@ -184,7 +187,7 @@ class ProjectSecrets:
                 files, self.root, self._jail, self._known, self.agent
             ).items():
                 if verdict is not Verdict.LEAVE:
-                    self._learn(file)
+                    self._learn(file.rendering)
                 if verdict is Verdict.COVER and self._jail:
                     self._cover(file, self._jail)
                 else:
@@ -225,11 +228,11 @@ class ProjectSecrets:
     def _adopt(self, file: StandIn) -> None:
         self.covered.append(file)
         self._known[file.path] = file.kind
-        self._learn(file)
+        self._learn(file.rendering)
         self._helpers_are_stale = True
 
-    def _learn(self, file: StandIn) -> None:
-        for name, value in file.rendering.secrets():
+    def _learn(self, rendering: Rendering) -> None:
+        for name, value in rendering.secrets():
             self._names[value] = name
             self._listener(name, value)
 
@@ -248,7 +251,7 @@ class ProjectSecrets:
             elif file.is_stale():
                 self._carry(file)
                 file.refresh()
-                self._learn(file)
+                self._learn(file.rendering)
                 self._helpers_are_stale = True
             if file.path != path or file not in self.covered:
                 # The user's editor may have put a new file where this one was.
