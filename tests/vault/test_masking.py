@@ -2,6 +2,7 @@ import base64
 import json
 import sys
 
+import pytest
 from support.world import MODEL_KEY, bash, call
 
 PROJECT = "sk-4fQ9zT2mXw7Lp0Rb5Kd8"
