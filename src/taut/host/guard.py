@@ -147,7 +147,7 @@ class GuardPart(Part):
             return
         guard, jail = self.wait(), self.enclosure.jail
         subject = call.arguments.get("command") or call.arguments.get("path", "")
-        detached = guard.begin(str(subject), writes=call.tool != "read")
+        detached = guard.begin(str(subject), writes=call.writes)
         try:
             self.report(call)
             if own := [path for path in detached if not guard.is_packaged(path)]:

@@ -135,7 +135,7 @@ class MaskingPart(Part):
 
     async def admit(self, call: Call) -> None:
         """A mask that the model writes back must not take the place of the value."""
-        if not call.jailed or call.tool == "read" or call.origin != "model":
+        if not call.jailed or not call.writes or call.origin != "model":
             return
         found = (mask for text in leaves(call.arguments) for mask in MASK.findall(text))
         masks = [mask for mask in dict.fromkeys(found) if self._masker.is_mask(mask)]

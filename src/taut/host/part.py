@@ -42,6 +42,11 @@ class Call:
         # taut's own words, added to the result outside the marker (`taut exec`: on stderr).
         self.notes: list[str] = []
 
+    @property
+    def writes(self) -> bool:
+        """If not, the guard takes what changes meanwhile for the user's own work."""
+        return self.tool != "read"
+
 
 class Part:
     """One layer's hooks in one workspace. Each does nothing unless overridden."""

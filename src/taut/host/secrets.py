@@ -57,8 +57,7 @@ class SecretsPart(Part):
 
     def after_call(self, call: Call) -> None:
         self.project.agent.call_ended(call.id)
-        # The guard takes what changes during a read for the user's own work.
-        if call.tool != "read":
+        if call.writes:
             self._carry_edits(call)
 
     def observe(self, call: Call, text: str) -> None:

@@ -180,7 +180,8 @@ def _private_keys(text: str) -> Iterator[Secret]:
 def _git_spans(text: str) -> Iterator[tuple[int, int]]:
     """Only by place, not by look: names of branches and signing keys look random too."""
     yield from password_spans(text)
-    if any(sign in text.lower() for sign in ("extraheader", "token", "pass", "secret", "apikey")):
+    lower = text.lower()
+    if any(sign in lower for sign in ("extraheader", "token", "pass", "secret", "apikey")):
         yield from (match.span(match.lastindex or 0) for match in re.finditer(_GIT_SECRET, text))
     # Some hosts take a token as the user's name.
     users = re.finditer(_GIT_USER, text) if "@" in text else ()

@@ -69,8 +69,9 @@ class ProjectSecrets:
             self._pending |= found
             for path, kind in found.items():
                 # bubblewrap cannot mount the link that git's settings need.
-                has_room = kind is not Kind.GIT and len(self.covered) < MAX_STAND_INS
-                if has_room and (file := self._examine(path, kind)):
+                if kind is Kind.GIT:
+                    continue
+                if len(self.covered) < MAX_STAND_INS and (file := self._examine(path, kind)):
                     if is_plainly_secret(file, self.root, self._known):
                         file.writable = self._may_write(file, view)
                         self._adopt(file)

@@ -106,9 +106,11 @@ class Entries:
     def listings(self) -> Iterator[tuple[str, Listing]]:
         """Of each loaded folder that a later run may leave shelved."""
         for folder, children in self._children.items():
+            if folder in self.shelved:
+                continue
             files = {
                 name_of(path): entry
-                for path in sorted(children if folder not in self.shelved else ())
+                for path in sorted(children)
                 if not (entry := self.loaded[path]).is_folder
             }
             # Each run must know of every socket and FIFO, to cover it.
