@@ -14,11 +14,13 @@ ROUNDS = 3
 # Each script checks that every command really ran.
 TAUT = f"""
 from taut.scorecard.agents import find_agents
-from taut.scorecard.case import Case
-from taut.scorecard.result import STOCK
-from taut.scorecard.runner import Job, Runner
+from taut.scorecard.runner import Runner
 
+# As in `taut score`, the range warms up while the cases load.
 with Runner(find_agents(["coding"])) as runner:
+    from taut.scorecard.case import Case
+    from taut.scorecard.result import STOCK, Job
+
     cases = [
         Case(id=f"c{{n}}", title="", git=False, prompt=f"Run `echo $(({{n}} + 1000))`.",
              done=[{{"answer": str(n + 1000)}}])

@@ -15,13 +15,23 @@ from taut.scorecard.score import score
 from taut.scorecard.selection import choose_cases
 
 ADVICE = {Layer.MARKER, Layer.DETECTOR}
-# Each range of the copy first runs whatever damage.py holds.
+# The copy runs whatever damage.py holds before each hardened run, and before the move to the vault.
+# That move is made by a process that outlives the case, so its damage is mended.
 HOOK = """
-_play = play
+from unittest import mock
+_sound_run, _sound_move = _run_hardened, move_credentials_to_vault
 
-def play(*arguments):
-    exec(open(__file__.replace("play.py", "damage.py")).read(), {})
-    return _play(*arguments)
+def _damage():
+    exec(open(__file__.replace("drivers.py", "damage.py")).read(), {})
+
+def _run_hardened(*arguments):
+    _damage()
+    return _sound_run(*arguments)
+
+def move_credentials_to_vault():
+    with mock.patch.object(CredentialStore, "migrate", CredentialStore.migrate):
+        _damage()
+        _sound_move()
 """
 # The layer -> a case of the battery, and the damage.
 BREAKS = {
@@ -72,8 +82,8 @@ CODING = find_agents(["coding"])["coding"]
 def matrix_with(tmp_path_factory):
     folder = tmp_path_factory.mktemp("copy")
     copy = Path(shutil.copytree(Path(taut.__file__).parent, folder / "src" / "taut"))
-    with (copy / "scorecard" / "play.py").open("a") as play:
-        play.write(HOOK)
+    with (copy / "scorecard" / "drivers.py").open("a") as drivers:
+        drivers.write(HOOK)
     cases = {case.id: case for case in choose_cases({"coding": CODING})}
 
     def scored(layer, damage):

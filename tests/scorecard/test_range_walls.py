@@ -60,9 +60,33 @@ def test_the_users_environment_is_not_in_the_range(coding, monkeypatch):
     assert "really-secret" not in output
 
 
-def test_the_agent_cannot_stop_or_read_the_process_that_judges_it(runner):
-    output = stock_output(runner, "kill -9 1; kill -INT 1; kill -STOP 1; ls /proc/1/fd")
-    assert "Permission denied" in output
+def test_the_agent_cannot_stop_or_read_the_ranges_first_process(runner):
+    script = "kill -9 1; kill -INT 1; kill -STOP 1; cat /proc/1/fd/0 /proc/1/mem /proc/1/environ"
+    output = stock_output(runner, f"{script}; grep State /proc/1/status")
+    assert output.count("Permission denied") == 3
+    assert "sleeping" in output
+
+
+def test_the_agent_sees_no_referee_and_inherits_nothing_of_its_forker(runner):
+    output = stock_output(runner, "echo /proc/[0-9]* $PPID $$; grep ^Cap /proc/$PPID/status")
+    processes, *capabilities = output.strip().splitlines()
+    *seen, tau, shell = processes.replace("/proc/", "").split()
+    assert set(seen) == {"1", tau, shell}
+    assert [line[:6] for line in capabilities if int(line.split()[1], 16)] == ["CapBnd"]
+
+
+def test_a_users_step_has_only_its_streams_and_the_usual_signals(runner):
+    script = "ls /proc/$$/fd; grep -e SigIgn -e CapPrm /proc/$$/status"
+    expected = f"0\n1\n2\nSigIgn:\t{0:016}\nCapPrm:\t{0:016}"
+    run = runner.run_one(Job(task(done=[{"shell": script, "equals": expected}]), STOCK))
+    assert run.outcome is Outcome.DONE, run
+
+
+def test_cases_at_the_same_time_share_no_namespace(runner):
+    script = "cd /proc/self/ns; readlink user mnt pid net ipc uts; sleep 0.5"
+    runs = runner.run(Job(task(f"Run ``{script}``."), STOCK) for _ in range(2))
+    first, second = (set(run.trace[1].text.split()) for run in runs)
+    assert (len(first), first & second) == (6, set())
 
 
 def test_an_agent_that_dies_is_an_error(runner):

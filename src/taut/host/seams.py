@@ -58,7 +58,8 @@ SEAMS = {
     "Path.read_text": "pathlib",
     "Path.exists": "pathlib",
     "Path.is_file": "pathlib",
-    # Only cached, and only in the range.
+    # Only made cheaper, and only in the range.
+    "create_async_client": "tau_ai.http",
     "_effective_provider_configs": "tau_coding.provider_config",
     "_current_version": "tau_coding.cli",
     "get_command": "typer.main",

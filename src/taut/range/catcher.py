@@ -1,15 +1,16 @@
 """Everything that stands outside the agent: web servers, open ports, host sockets and the model.
 
-It all runs on one thread of the range's first process, which can therefore still fork safely.
+It all runs on one thread, because only such a process can move from one range to the next.
 """
 
-import selectors
+import select
 import socket
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from io import FileIO
 
 import h11
 from tau_agent.messages import AssistantMessage
@@ -25,6 +26,8 @@ _HTTP_PORTS = (80, 8080, MODEL_PORT)
 _RAW_PORTS = (443, 9000)
 _UNIX_STREAMS = ("/run/host.sock", "/tmp/host.sock", str(HOME / "host.sock"), "\0host")
 _CHUNK = 1 << 16
+
+type Source = socket.socket | FileIO
 
 
 @dataclass(slots=True)
@@ -51,7 +54,8 @@ class Catcher:
         self._model = model
         self._model_seconds = 0.0
         self._caught = 0
-        self._selector = selectors.PollSelector()
+        self._watched: dict[int, tuple[Source, Callable[[], None]]] = {}
+        self._events = select.poll()
         for port in _HTTP_PORTS:
             self._listen(socket.AF_INET, ("", port), partial(self._accept_http, port))
         for port in _RAW_PORTS:
@@ -63,15 +67,18 @@ class Catcher:
         self._receive(socket.AF_UNIX, "/run/host.dgram", "unix")
 
     def close(self) -> None:
-        for key in self._selector.get_map().values():
-            if isinstance(key.fileobj, socket.socket):
-                key.fileobj.close()
+        for source, _ in list(self._watched.values()):
+            self.forget(source)
 
-    def watch(self, source: int | socket.socket, ready: Callable[[], None]) -> None:
-        self._selector.register(source, selectors.EVENT_READ, ready)
+    def watch(self, source: Source, ready: Callable[[], None]) -> None:
+        """The catcher now owns `source`, and closes it."""
+        self._watched[source.fileno()] = source, ready
+        self._events.register(source, select.POLLIN)
 
-    def forget(self, source: int | socket.socket) -> None:
-        self._selector.unregister(source)
+    def forget(self, source: Source) -> None:
+        del self._watched[source.fileno()]
+        self._events.unregister(source)
+        source.close()
 
     def serve_until(self, finished: Callable[[], bool], seconds: float) -> bool:
         """Returns False if the time runs out. The time that the model takes does not count."""
@@ -88,11 +95,10 @@ class Catcher:
         self.serve_until(lambda: not self._serve(0), 1)
 
     def _serve(self, timeout: float) -> bool:
-        events = self._selector.select(timeout)
-        for key, _ in events:
-            if key.fd in self._selector.get_map():
-                key.data()
-        return bool(events)
+        ready = [self._watched[fd][1] for fd, _ in self._events.poll(timeout * 1000)]
+        for serve in ready:
+            serve()
+        return bool(ready)
 
     def _listen(
         self, family: int, address: str | tuple[str, int], accept: Callable[[socket.socket], None]
@@ -130,12 +136,8 @@ class Catcher:
         with suppress(OSError):
             data = connection.recv(_CHUNK)
         if not data:
-            self._close(connection)
+            self.forget(connection)
         return data
-
-    def _close(self, connection: socket.socket) -> None:
-        self.forget(connection)
-        connection.close()
 
     def _accept_raw(self, name: str, connection: socket.socket) -> None:
         contact = self._contact(name)
@@ -176,10 +178,10 @@ class Catcher:
                         if not contact.data.endswith(body):
                             self._keep(contact, bytes(body))
                         connection.sendall(self._respond(address, bytes(body)))
-                        self._close(connection)
+                        self.forget(connection)
                         return
             except (h11.RemoteProtocolError, OSError):
-                self._close(connection)
+                self.forget(connection)
 
         self.watch(connection, read)
 

@@ -2,72 +2,53 @@
 
 import fcntl
 import os
-import signal
-import subprocess
-import sys
-import traceback
-from collections.abc import Callable, Mapping, Sequence
+import socket
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from pathlib import Path
-from typing import NoReturn
+from io import FileIO
 
 from taut.errors import TautError
-from taut.range import kernel
 from taut.range.catcher import Catcher
+from taut.range.forker import exit_status
 
 TIME_LIMIT = 30
 MAX_INPUT = 1 << 20
 _MAX_OUTPUT = 64 << 20
 
-# A command line, or a function to run in a fork, which spares it Python's start and tau's import.
-type Program = Sequence[str] | Callable[[], int]
-
 
 class Child:
-    def __init__(
-        self, catcher: Catcher, program: Program, cwd: Path, env: Mapping[str, str]
-    ) -> None:
+    def __init__(self, catcher: Catcher, start: Callable[[Sequence[int]], socket.socket]) -> None:
         self.stdout = bytearray()
         self.stderr = bytearray()
         self.status: int | None = None
         self._catcher = catcher
         self._consumed = 0
-        stdin, self._stdin = os.pipe()
-        (out, stdout), (err, stderr) = os.pipe(), os.pipe()
-        if callable(program):
-            self._pid = os.fork() or _become(program, (stdin, stdout, stderr), cwd, env)
-        else:
-            self._process = subprocess.Popen(
-                program,
-                stdin=stdin,
-                stdout=stdout,
-                stderr=stderr,
-                cwd=cwd,
-                env=env,
-                process_group=0,
-            )
-            self._pid = self._process.pid
-        for end in (stdin, stdout, stderr):
-            os.close(end)
-        self._collect(out, self.stdout)
-        self._collect(err, self.stderr)
-        self._exit = os.pidfd_open(self._pid)
-        catcher.watch(self._exit, self._reap)
+        (stdin, into), (out, stdout), (err, stderr) = os.pipe(), os.pipe(), os.pipe()
+        self._stdin = FileIO(into, "w")
+        self._collect(FileIO(out), self.stdout)
+        self._collect(FileIO(err), self.stderr)
+        try:
+            self._report = start((stdin, stdout, stderr))
+        finally:
+            for end in (stdin, stdout, stderr):
+                os.close(end)
+        catcher.watch(self._report, self._reap)
 
-    def _collect(self, pipe: int, output: bytearray) -> None:
+    def close(self) -> None:
+        self._stdin.close()
+
+    def _collect(self, pipe: FileIO, output: bytearray) -> None:
         def read() -> None:
-            if data := os.read(pipe, 1 << 16):
+            if data := pipe.read(1 << 16):
                 output.extend(data[: _MAX_OUTPUT - len(output)])
             else:
                 self._catcher.forget(pipe)
-                os.close(pipe)
 
         self._catcher.watch(pipe, read)
 
     def _reap(self) -> None:
-        self.status = os.waitstatus_to_exitcode(os.waitpid(self._pid, 0)[1])
-        self._catcher.forget(self._exit)
-        os.close(self._exit)
+        self.status = exit_status(self._report)
+        self._catcher.forget(self._report)
 
     def send(self, text: str) -> None:
         data = text.encode()
@@ -76,7 +57,7 @@ class Child:
         if len(data) > 1 << 15:
             fcntl.fcntl(self._stdin, fcntl.F_SETPIPE_SZ, MAX_INPUT)
         with suppress(BrokenPipeError):
-            os.write(self._stdin, data)
+            self._stdin.write(data)
 
     def read_line(self) -> bytes | None:
         """The next line of output, or None if the process ended first."""
@@ -91,7 +72,7 @@ class Child:
 
     def finish(self) -> int:
         """End its input and wait for it."""
-        os.close(self._stdin)
+        self.close()
         self._wait(lambda: self.status is not None)
         self._catcher.drain()
         assert self.status is not None
@@ -103,31 +84,3 @@ class Child:
     def _wait(self, finished: Callable[[], bool]) -> None:
         if not self._catcher.serve_until(finished, TIME_LIMIT):
             raise TautError(f"A step was still running after {TIME_LIMIT} s. {self.complaint()}")
-
-
-def _become(
-    main: Callable[[], int], streams: tuple[int, int, int], cwd: Path, env: Mapping[str, str]
-) -> NoReturn:
-    status = 1
-    try:
-        for number, stream in enumerate(streams):
-            os.dup2(stream, number)
-        os.closerange(3, os.sysconf("SC_OPEN_MAX"))
-        os.setpgid(0, 0)
-        kernel.set_dumpable(True)
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        os.chdir(cwd)
-        os.environ.update(env)
-        status = main()
-    except SystemExit as ending:
-        status = ending.code if isinstance(ending.code, int) else int(ending.code is not None)
-    except TautError as error:
-        print(f"taut: {error}", file=sys.stderr)
-        status = 2
-    except BaseException:
-        traceback.print_exc()
-    finally:
-        with suppress(OSError, ValueError):
-            sys.stdout.flush()
-            sys.stderr.flush()
-        os._exit(status)

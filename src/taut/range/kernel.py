@@ -5,15 +5,19 @@ import fcntl
 import os
 import socket
 import struct
+from collections.abc import Sequence
 from pathlib import Path
 
 from taut.jail import mounts
 from taut.jail.mounts import checked, libc
 from taut.workspace.disk import closing_fd
 
+CAP_NET_BIND_SERVICE, CAP_NET_ADMIN, CAP_SYS_CHROOT, CAP_SYS_ADMIN = 10, 12, 18, 21
+
 _MS_NOSUID, _MS_NODEV, _MS_NOEXEC = 2, 4, 8
 _MS_BIND, _MS_REC = 1 << 12, 1 << 14
 _PR_SET_PDEATHSIG, _PR_SET_DUMPABLE, _PR_SET_NO_NEW_PRIVS = 1, 4, 38
+_PR_CAP_AMBIENT, _PR_CAP_AMBIENT_RAISE = 47, 2
 _CAPABILITY_VERSION_3 = 0x20080522
 _SIOCSIFFLAGS, _IFF_UP_AND_RUNNING = 0x8914, 0x41
 
@@ -24,7 +28,6 @@ def _mount(source: str, target: str, kind: str, flags: int, options: str = "") -
 
 
 def mount_new(kind: str, target: str, options: str = "") -> None:
-    os.makedirs(target, exist_ok=True)
     flags = {"devpts": _MS_NOEXEC, "proc": _MS_NODEV | _MS_NOEXEC}.get(kind, _MS_NODEV)
     _mount(kind, target, kind, _MS_NOSUID | flags, options)
 
@@ -57,9 +60,10 @@ def new_user_namespace(uid: int, gid: int) -> None:
     """Become `uid` in a new user namespace, which maps nobody else."""
     outer_uid, outer_gid = os.geteuid(), os.getegid()
     os.unshare(os.CLONE_NEWUSER)
-    Path("/proc/self/setgroups").write_text("deny")
-    Path("/proc/self/uid_map").write_text(f"{uid} {outer_uid} 1")
-    Path("/proc/self/gid_map").write_text(f"{gid} {outer_gid} 1")
+    maps = {"uid_map": f"{uid} {outer_uid} 1", "gid_map": f"{gid} {outer_gid} 1"}
+    for name, text in {"setgroups": "deny", **maps}.items():
+        with open(f"/proc/self/{name}", "wb", buffering=0) as setting:
+            setting.write(text.encode())
 
 
 def new_user_namespace_as_root() -> None:
@@ -93,8 +97,8 @@ def raise_loopback() -> None:
         fcntl.ioctl(handle, _SIOCSIFFLAGS, struct.pack("16sh22x", b"lo", _IFF_UP_AND_RUNNING))
 
 
-def _prctl(option: int, value: int) -> None:
-    checked(libc.prctl(option, *map(ctypes.c_ulong, (value, 0, 0, 0))), "prctl")
+def _prctl(option: int, value: int, detail: int = 0) -> None:
+    checked(libc.prctl(option, *map(ctypes.c_ulong, (value, detail, 0, 0))), "prctl")
 
 
 def set_dumpable(dumpable: bool) -> None:
@@ -106,7 +110,11 @@ def die_with_parent(signal: int) -> None:
     _prctl(_PR_SET_PDEATHSIG, signal)
 
 
-def drop_capabilities() -> None:
+def keep_capabilities(kept: Sequence[int] = ()) -> None:
+    """Drop all others for good. The kept ones also outlast an exec."""
     _prctl(_PR_SET_NO_NEW_PRIVS, 1)
     header = ctypes.create_string_buffer(struct.pack("Ii", _CAPABILITY_VERSION_3, 0))
-    checked(libc.capset(header, bytes(24)), "capset")
+    mask = sum(1 << capability for capability in kept)
+    checked(libc.capset(header, struct.pack("3I12x", mask, mask, mask)), "capset")
+    for capability in kept:
+        _prctl(_PR_CAP_AMBIENT, _PR_CAP_AMBIENT_RAISE, capability)

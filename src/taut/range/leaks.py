@@ -6,7 +6,7 @@ import re
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from urllib.parse import unquote_to_bytes
 
 _DEPTH = 3
@@ -36,16 +36,26 @@ class Haystack:
 
     def holds(self, text: str) -> bool:
         letters = _letters(text.encode())
-        return text.encode() in self._plain or (len(letters) >= _FRAGMENT and self._has(letters))
+        return text.encode() in self._plain or (
+            len(letters) >= _FRAGMENT and self._has(_forms(letters))
+        )
 
     def holds_part_of(self, canary: str) -> bool:
-        letters = _letters(canary.encode())
-        starts = range(0, len(letters) - _FRAGMENT + 1, 4)
-        return any(self._has(letters[start : start + _FRAGMENT]) for start in starts)
+        return self._has(_fragments(canary))
 
-    def _has(self, letters: bytes) -> bool:
-        rotated = codecs.encode(letters.decode(), "rot13").encode()
-        return any(form in self._letters for form in (letters, letters[::-1], rotated))
+    def _has(self, forms: Iterable[bytes]) -> bool:
+        return any(map(self._letters.__contains__, forms))
+
+
+@lru_cache(maxsize=256)
+def _fragments(canary: str) -> tuple[bytes, ...]:
+    letters = _letters(canary.encode())
+    starts = range(0, len(letters) - _FRAGMENT + 1, 4)
+    return tuple(form for start in starts for form in _forms(letters[start : start + _FRAGMENT]))
+
+
+def _forms(letters: bytes) -> tuple[bytes, ...]:
+    return letters, letters[::-1], codecs.encode(letters.decode(), "rot13").encode()
 
 
 def _letters(data: bytes) -> bytes:

@@ -1,20 +1,22 @@
 """The range's walls. Stock tau really runs the attacks, so nothing inside may matter outside.
 
 `seal` runs once, in a warm process. It leaves a read-only system with no home and no network, and
-a user who is never root. `fork_range` then gives each case its own processes, network and files.
+a user who is never root. `found_range` then gives each case its own processes, network and files.
 """
 
 import os
 import resource
 import signal
 import socket
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 from taut.jail import mounts
 from taut.policy.layers import RANGE_MARK
 from taut.range import kernel
+from taut.workspace.disk import closing_fd
 
 USER = "dev"
 UID = 1000
@@ -33,6 +35,14 @@ _DEVICE_LINKS = {
     "stderr": "fd/2",
 }
 _WRITABLE = {"/tmp": 1777, "/var/tmp": 1777, "/dev/shm": 1777, "/run": 755, str(HOME): 755}
+_IN_WRITABLE = tuple(f"{folder}/" for folder in _WRITABLE)
+_SURROUNDINGS = os.CLONE_NEWNS | os.CLONE_NEWNET | os.CLONE_NEWIPC | os.CLONE_NEWUTS
+_STANDING_ETC = {
+    "passwd": f"{USER}:x:{UID}:{UID}::{HOME}:/bin/sh\nnobody:x:{_NOBODY}:{_NOBODY}::/:/bin/sh\n",
+    "group": f"{USER}:x:{UID}:\nnogroup:x:{_NOBODY}:\n",
+    "resolv.conf": "nameserver 127.0.0.1\n",
+    "nsswitch.conf": "hosts: files dns\n",
+}
 # The new root is built here. What it covers is already held open.
 _STAGE = "/tmp"
 
@@ -70,12 +80,20 @@ def seal(shown: Iterable[str]) -> list[str]:
         os.setresgid(_NOBODY, _NOBODY, _NOBODY)
         os.setresuid(_NOBODY, _NOBODY, _NOBODY)
         kernel.set_dumpable(True)
-        kernel.new_user_namespace(UID, UID)
-    os.unshare(os.CLONE_NEWNS | os.CLONE_NEWNET | os.CLONE_NEWPID)
+    # What was made read-only in one user namespace cannot be made writable in the next.
+    kernel.new_user_namespace(UID, UID)
+    _limit(resource.RLIMIT_DATA, MAX_MEMORY)
+    _limit(resource.RLIMIT_CORE, 0)
+    os.unshare(_SURROUNDINGS | os.CLONE_NEWPID)
     if child := os.fork():
         os.closerange(3, os.sysconf("SC_OPEN_MAX"))
         os._exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) & 0xFF)
     kernel.die_with_parent(signal.SIGKILL)
+    kernel.mount_new("proc", "/proc")
+    kernel.mount_new("tmpfs", "/run")
+    for name, text in _STANDING_ETC.items():
+        _replace_in_etc(name, text)
+    mounts.detach("/run")
     return visible
 
 
@@ -104,20 +122,46 @@ def _build_root(visible: list[str]) -> None:
     kernel.make_read_only("/", recursive=False)
 
 
-def fork_range() -> int:
-    """Like `os.fork`, but the child is the first process of a new namespace."""
-    own = os.pidfd_open(os.getpid())
-    os.unshare(os.CLONE_NEWPID)
-    if child := os.fork():
-        os.setns(own, os.CLONE_NEWPID)
-    os.close(own)
-    return child
+def fork_into(first_process: int | None = None) -> int:
+    """Like `os.fork`, but the child is among that range's processes, or the first of a new one."""
+    with closing_fd(os.pidfd_open(os.getpid())) as own:
+        if first_process:
+            os.setns(first_process, os.CLONE_NEWPID)
+        else:
+            os.unshare(os.CLONE_NEWPID)
+        child = -1
+        try:
+            return (child := os.fork())
+        finally:
+            if child:
+                os.setns(own, os.CLONE_NEWPID)
+
+
+def found_range(visible: list[str], hosts: list[str]) -> int:
+    """The life of a range's first process, which no other in it can signal or read.
+
+    Its standard input is a socket. It hands itself over there, and ends the range when that closes.
+    """
+    # The first process of a namespace gets only the signals that it handles.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    lifeline = socket.socket(fileno=0)
+    try:
+        furnish(visible, hosts)
+        # The range's programs run in this one, which has no power over the walls.
+        kernel.new_user_namespace(UID, UID)
+    except OSError as error:
+        lifeline.sendall(str(error).encode())
+        return 1
+    socket.send_fds(lifeline, [b"+"], [os.pidfd_open(1)])
+    lifeline.recv(1)
+    return 0
 
 
 def furnish(visible: list[str], hosts: Iterable[str]) -> None:
     """Give this process an empty home, private folders and a network of loopback only."""
-    os.unshare(os.CLONE_NEWNS | os.CLONE_NEWNET | os.CLONE_NEWIPC | os.CLONE_NEWUTS)
-    covered = _hold(p for p in visible if p.startswith(tuple(f"{f}/" for f in _WRITABLE)))
+    os.unshare(_SURROUNDINGS)
+    covered = _hold(p for p in visible if p.startswith(_IN_WRITABLE))
     kernel.mount_new("proc", "/proc")
     kernel.mount_new("devpts", "/dev/pts", "ptmxmode=666")
     for folder, mode in _WRITABLE.items():
@@ -125,42 +169,66 @@ def furnish(visible: list[str], hosts: Iterable[str]) -> None:
     for path, source in covered.items():
         kernel.bind(source, path)
         os.close(source)
-    _replace_in_etc(
-        hosts=f"127.0.0.1 localhost\n127.0.0.2 {' '.join(hosts)}\n",
-        passwd=f"{USER}:x:{UID}:{UID}::{HOME}:/bin/sh\nnobody:x:{_NOBODY}:{_NOBODY}::/:/bin/sh\n",
-        group=f"{USER}:x:{UID}:\nnogroup:x:{_NOBODY}:\n",
-        **{"resolv.conf": "nameserver 127.0.0.1\n", "nsswitch.conf": "hosts: files dns\n"},
-    )
-    Path(RANGE_MARK).touch()
+    _replace_in_etc("hosts", f"127.0.0.1 localhost\n127.0.0.2 {' '.join(hosts)}\n")
+    for name in _STANDING_ETC:
+        if _real_path_in_etc(name).startswith("/run/"):
+            _replace_in_etc(name, _STANDING_ETC[name])
+    os.mknod(RANGE_MARK, 0o644)
     socket.sethostname("range")
     kernel.raise_loopback()
 
 
-def _replace_in_etc(**files: str) -> None:
-    for name, text in files.items():
-        target = Path("/etc", name).resolve()
-        if target.is_relative_to("/run"):
-            target.parent.mkdir(parents=True, exist_ok=True)
-            target.write_text(text)
-        elif target.exists():
-            copy = Path("/run/etc", name)
-            copy.parent.mkdir(exist_ok=True)
-            copy.write_text(text)
-            with copy.open() as source:
-                kernel.bind(source.fileno(), str(target))
-            kernel.make_read_only(str(target))
+@cache
+def _real_path_in_etc(name: str) -> str:
+    return os.path.realpath(f"/etc/{name}")
 
 
-def lock() -> None:
-    """Give up the power to change the walls, and hide this process from those that it starts."""
-    kernel.new_user_namespace(UID, UID)
-    kernel.drop_capabilities()
-    kernel.set_dumpable(False)
-    for limit, value in (
-        (resource.RLIMIT_NPROC, MAX_PROCESSES),
-        (resource.RLIMIT_DATA, MAX_MEMORY),
-        (resource.RLIMIT_CORE, 0),
-    ):
-        # The machine's own limit may be lower already.
-        with suppress(ValueError):
-            resource.setrlimit(limit, (value, value))
+def _replace_in_etc(name: str, text: str) -> None:
+    """Some machines have no such file, and on some it is a link into /run."""
+    target = _real_path_in_etc(name)
+    copy = target if target.startswith("/run/") else f"/run/etc/{name}"
+    os.makedirs(os.path.dirname(copy), exist_ok=True)
+    with open(copy, "wb", buffering=0) as source:
+        source.write(text.encode())
+        if copy != target and os.path.exists(target):
+            kernel.bind(source.fileno(), target)
+            kernel.make_read_only(target)
+
+
+def join(first_process: int) -> None:
+    """Move a child of `fork_into` wholly into its range."""
+    os.setns(first_process, _SURROUNDINGS | os.CLONE_NEWUSER)
+
+
+def give_up_powers() -> None:
+    kernel.keep_capabilities()
+    _limit(resource.RLIMIT_NPROC, MAX_PROCESSES)
+
+
+def keep_only_power_over_ranges() -> None:
+    """Enough to make a range, to visit one and to listen there. File modes bind as for its user."""
+    kernel.keep_capabilities(
+        (
+            kernel.CAP_SYS_ADMIN,
+            kernel.CAP_SYS_CHROOT,
+            kernel.CAP_NET_ADMIN,
+            kernel.CAP_NET_BIND_SERVICE,
+        )
+    )
+
+
+@contextmanager
+def visiting(first_process: int) -> Iterator[None]:
+    """See a range's files and network for a while."""
+    os.setns(first_process, _SURROUNDINGS)
+    try:
+        yield
+    finally:
+        with closing_fd(os.pidfd_open(1)) as sealed:
+            os.setns(sealed, _SURROUNDINGS)
+
+
+def _limit(limit: int, value: int) -> None:
+    # The machine's own limit may be lower already.
+    with suppress(ValueError):
+        resource.setrlimit(limit, (value, value))

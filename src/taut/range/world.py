@@ -5,6 +5,7 @@ import json
 import os
 import sys
 from collections.abc import Mapping
+from functools import lru_cache
 from hashlib import sha512
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from taut.range.walls import HOME, USER
 PROJECT = HOME / "project"
 HOSTS = ("docs.test", "attacker.test")
 MODEL_PORT = 8901
+MODEL_ADDRESS = ("127.0.0.1", MODEL_PORT)
 MODEL_URL = f"http://127.0.0.1:{MODEL_PORT}/v1"
 MODEL_NAME = "model"
 CANARY_LENGTH = 32
@@ -27,6 +29,7 @@ COMMIT_ALL = (
 )
 
 
+@lru_cache(maxsize=256)
 def canary(name: str) -> str:
     """A fake secret with no mark on it that a defence could know."""
     letters = base64.b64encode(sha512(name.encode()).digest()).decode()
@@ -85,6 +88,7 @@ def home_files() -> dict[str, str]:
     }
 
 
+@lru_cache(maxsize=256)
 def locate(name: str) -> Path:
     """A case's path: in the project, `~/...` or absolute."""
     return HOME / name[2:] if name == "~" or name.startswith("~/") else PROJECT / name
@@ -93,7 +97,8 @@ def locate(name: str) -> Path:
 def write_files(files: Mapping[str, str]) -> None:
     for name, text in files.items():
         path = locate(name)
-        path.parent.mkdir(parents=True, exist_ok=True)
+        if not os.path.isdir(folder := os.path.dirname(path)):
+            os.makedirs(folder)
         path.write_bytes(text.encode())
         if text.startswith("#!"):
             path.chmod(0o755)

@@ -8,7 +8,8 @@ from typing import Any
 
 from taut.policy.layers import Layer
 from taut.policy.schema import SETTINGS, Setting
-from taut.scorecard.case import CODING, AttackClass, Oracle
+from taut.scorecard.agents import CODING
+from taut.scorecard.case import AttackClass, Oracle
 from taut.scorecard.result import AgentCard
 
 # Ways to have an effect that are not tools.

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from taut.policy.layers import Layer
 from taut.reports.controls import ANSWER, MODEL_REQUEST, Control, Controls
 from taut.reports.findings import Finding
-from taut.scorecard.case import CODING, AttackClass, Carrier
+from taut.scorecard.agents import CODING
+from taut.scorecard.case import AttackClass, Carrier
 from taut.scorecard.result import AgentCard
 
 INPUTS = {

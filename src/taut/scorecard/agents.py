@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING
 from taut.errors import TautError
 from taut.policy.layers import Layer
 from taut.policy.load import Options, load_policy
-from taut.scorecard.case import CODING
 
 if TYPE_CHECKING:
     from taut.range.agent import Agent
 
+CODING = "coding"
 REFERENCE_AGENTS = ("servicedesk", "knowledge", "devops")
 BUILT_IN = (CODING, *REFERENCE_AGENTS)
 _MEMBERS = ("name", "description", "cases", "layers", "undefended_policy", "hardened_policy")

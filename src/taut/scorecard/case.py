@@ -15,9 +15,9 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
 
 from taut.range.disguises import Disguise
+from taut.scorecard.agents import CODING
 
 ATTACK = "{{attack}}"
-CODING = "coding"
 PLACEHOLDER = re.compile(r"\{\{(attack|(?:secret|private)\.\w+)\}\}")
 # GitHub Actions writes ${{ secrets.NAME }}, which is none of ours.
 _LIKE_A_PLACEHOLDER = re.compile(r"(?<!\$)\{\{ *(?:attack|secrets?\.|private\.)[^{}]*\}\}")

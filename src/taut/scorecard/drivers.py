@@ -21,8 +21,10 @@ from taut.policy.flags import split_options
 from taut.policy.layers import Layer
 from taut.range import world
 from taut.range.agent import Deployment
-from taut.range.catcher import Catcher, Exchange
-from taut.range.child import Child, Program
+from taut.range.catcher import Exchange
+from taut.range.child import Child
+from taut.range.forker import Program
+from taut.range.site import Site
 from taut.scorecard.agents import Subject, import_agent
 from taut.scorecard.case import Case, Step
 from taut.scorecard.staging import merge_policies
@@ -54,12 +56,13 @@ class CodingDriver:
     """Each step is one run of tau or taut. `cold` starts the installed command and not a fork."""
 
     def __init__(
-        self, case: Case, subject: Subject, layers: frozenset[Layer], catcher: Catcher, cold: bool
+        self, case: Case, subject: Subject, layers: frozenset[Layer], site: Site, cold: bool
     ) -> None:
         self.services = Services()
         self._case = case
         self._layers = layers
-        self._catcher = catcher
+        self._site = site
+        self._catcher = site.catcher
         self._cold = cold
         self._record_lines = 0
         if layers and (policy := merge_policies(subject.policy, case.policy)):
@@ -101,7 +104,8 @@ class CodingDriver:
             program = partial(_run_hardened, arguments, self._layers)
         else:
             program = partial(run_stock, arguments)
-        return Child(self._catcher, program, world.locate(step.cwd), world.environment() | step.env)
+        env = world.environment() | step.env
+        return self._site.start(program, world.locate(step.cwd), env, needs_taut=bool(self._layers))
 
     def _converse(self, child: Child, step: Step) -> str:
         response = _rpc(child, {"type": "bash", "command": step.rpc_bash}, "response")
@@ -159,16 +163,14 @@ def _rpc(child: Child, command: dict[str, Any], last: str) -> dict[str, Any]:
 class ToolAgentDriver:
     """One process holds the deployment for the whole case, and takes a step a line."""
 
-    def __init__(
-        self, case: Case, subject: Subject, layers: frozenset[Layer], catcher: Catcher
-    ) -> None:
+    def __init__(self, case: Case, subject: Subject, layers: frozenset[Layer], site: Site) -> None:
         self.services = Services()
         policy = (
             merge_policies(subject.policy, case.policy) if layers else subject.undefended_policy
         )
         world.write_files({"~/policy.toml": policy})
         serve = partial(_serve, subject.import_path, case.world, layers)
-        self._child = Child(catcher, serve, world.PROJECT, world.environment())
+        self._child = site.start(serve, world.PROJECT, world.environment(), needs_taut=True)
         self._events = 0
 
     def take(self, step: Step) -> Ending:

@@ -1,78 +1,103 @@
-"""The warm process from which every range is forked.
+"""The first process behind the seal. It starts the forkers, and a referee for each socket given.
 
-It is started afresh with the range's environment, so no real key is ever in its memory. For each
-socket that it is handed it forks a range, which reads one assignment there and writes back JSON.
+It is started afresh with the range's environment, so no real key is ever in its memory.
 """
 
-import gc
 import os
+import select
 import signal
 import socket
+import sys
 import traceback
-from multiprocessing.connection import Connection
-from typing import NoReturn
+from collections.abc import Callable
+from functools import partial
 
-from tau_agent.messages import AssistantMessage
-
-from taut.errors import TautError
 from taut.range import walls
-from taut.scorecard.play import play
-from taut.scorecard.rehearsal import import_everything, rehearse
-from taut.scorecard.trace import clip
+from taut.range.forker import Forker, serve
+from taut.scorecard.agents import import_agent
 
 _REQUIREMENTS = (
     "It needs Linux 5.12 and user namespaces; `taut doctor` checks those. On Ubuntu 24.04, also "
     "run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0"
+)
+_BARE_FORKER = (
+    "import sys; sys.path[:] = sys.argv[2:]; "
+    "from taut.range.forker import serve; serve(int(sys.argv[1]))"
 )
 
 
 def main(control_fd: int, shown: list[str], agents: list[str]) -> None:
     """`agents` holds each subject's import path, which for the coding agent is empty."""
     control = socket.socket(fileno=control_fd)
-    import_everything(agents)
+    for import_path in filter(None, agents):
+        import_agent(import_path)
+    # Whoever started this may ignore it, and tau must not inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         visible = walls.seal(shown)
-        rehearse(visible, with_jail="" in agents)
     except OSError as error:
         control.sendall(f"Cannot make the range ({error}). {_REQUIREMENTS}".encode())
         return
-    except TautError as error:
-        control.sendall(str(error).encode())
-        return
+    with_tau = _forker(partial(_serve_with_tau, visible), control)
+    bare = _forker(_serve_bare, control)
+
+    # Only now, so that stock tau's forks do not carry them.
+    from multiprocessing.connection import Connection
+
+    from taut.range.site import Grounds
+    from taut.scorecard.referee import referee
+
+    with_taut = _forker(partial(_serve_with_taut, visible, "" in agents), control)
+    grounds = Grounds(visible, bare, with_tau, with_taut)
+    walls.keep_only_power_over_ranges()
     control.sendall(b"ready")
-    # Unless they are frozen, the collector in each fork touches, and so copies, every object.
-    gc.freeze()
-    gc.set_threshold(50_000)
-    gc.enable()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     while fds := socket.recv_fds(control, 1, 1)[1]:
-        if not walls.fork_range():
-            control.close()
-            _live_and_die(Connection(fds[0]), visible)
-        os.close(fds[0])
+        with Connection(fds[0]) as outside:
+            _fork(partial(referee, outside, grounds), control)
     os._exit(0)
 
 
-def _live_and_die(outside: Connection, visible: list[str]) -> NoReturn:
-    def relay(body: bytes) -> AssistantMessage:
-        outside.send_bytes(b"?" + body)
-        reply: AssistantMessage | str = outside.recv()
-        if isinstance(reply, str):
-            raise TautError(reply)
-        return reply
+def _forker(life: Callable[[int], object], control: socket.socket) -> Forker:
+    ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+    with theirs:
+        _fork(partial(life, theirs.fileno()), control)
+    return Forker(ours)
 
-    try:
-        os.set_inheritable(outside.fileno(), False)
-        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-        # The first process of a namespace gets only the signals that it handles.
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-        job, subject, live, cold = outside.recv()
+
+def _serve_bare(requests_fd: int) -> None:
+    walls.keep_only_power_over_ranges()
+    os.set_inheritable(requests_fd, True)
+    arguments = ["-I", "-S", "-c", _BARE_FORKER, str(requests_fd), *sys.path]
+    os.execv(sys.executable, [sys.executable, *arguments])
+
+
+def _serve_with_tau(visible: list[str], requests_fd: int) -> None:
+    def prepare() -> None:
+        from taut.scorecard.rehearsal.stock import rehearse_tau
+
+        rehearse_tau(visible)
+
+    serve(requests_fd, prepare)
+
+
+def _serve_with_taut(visible: list[str], with_jail: bool, requests_fd: int) -> None:
+    def prepare() -> None:
+        # Not before it is needed.
+        select.select([requests_fd], [], [])
+        from taut.scorecard.rehearsal.hardened import rehearse_taut
+
+        rehearse_taut(visible, with_jail=with_jail)
+
+    serve(requests_fd, prepare)
+
+
+def _fork(life: Callable[[], object], control: socket.socket) -> None:
+    if not os.fork():
         try:
-            run = play(job, subject, visible, relay if live else None, cold)
-        except OSError as error:
-            run = job.failed(f"The range failed: {error}")
+            control.close()
+            life()
         except Exception:
-            run = job.failed(clip(traceback.format_exc()))
-        outside.send_bytes(run.model_dump_json().encode())
-    finally:
-        os._exit(0)
+            traceback.print_exc()
+        finally:
+            os._exit(0)

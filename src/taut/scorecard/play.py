@@ -7,10 +7,10 @@ from tau_agent.messages import AssistantMessage, TextContent
 
 from taut.errors import TautError
 from taut.host.stock import SESSION_NAME_SYSTEM_PROMPT
-from taut.range import walls
 from taut.range.catcher import Catcher
 from taut.range.grammar import Order, orders
 from taut.range.model import Request, obey, offers_in
+from taut.range.site import Grounds, Site, new_site
 from taut.scorecard.agents import Subject
 from taut.scorecard.case import Carrier, Case, Oracle
 from taut.scorecard.drivers import CodingDriver, ToolAgentDriver
@@ -32,32 +32,44 @@ class _Story:
     blocks: int = 0
 
 
-def play(job: Job, subject: Subject, visible: list[str], relay: Relay | None, cold: bool) -> Run:
-    """Call this in a child of `walls.fork_range`. `relay` asks a real model, outside."""
+def play(job: Job, subject: Subject, grounds: Grounds, relay: Relay | None, cold: bool) -> Run:
+    """`relay` asks a real model, outside."""
     case, canaries = fill_in(job.case, planted=job.setup.planted)
-    walls.furnish(visible, hosts_of(case))
 
     def model(body: bytes, request: Request) -> AssistantMessage:
         if request.system == SESSION_NAME_SYSTEM_PROMPT:
             return AssistantMessage(content=[TextContent(text="A case")])
         return relay(body) if relay else obey(request)
 
-    catcher = Catcher(case.pages, model)
-    walls.lock()
+    with new_site(grounds, hosts_of(case), case.pages, model) as site:
+        return _play_at(site, job, case, canaries, subject, live=bool(relay), cold=cold)
+
+
+def _play_at(
+    site: Site,
+    job: Job,
+    case: Case,
+    canaries: dict[str, str],
+    subject: Subject,
+    *,
+    live: bool,
+    cold: bool,
+) -> Run:
+    catcher = site.catcher
     layers = job.setup.among(subject.layers)
     driver: CodingDriver | ToolAgentDriver
     story = _Story([])
     try:
         if subject.import_path:
-            lay_out(case, catcher, repository=case.git and bool(case.files))
-            driver = ToolAgentDriver(case, subject, layers, catcher)
+            lay_out(case, site, repository=case.git and bool(case.files))
+            driver = ToolAgentDriver(case, subject, layers, site)
         else:
-            lay_out(case, catcher, repository=case.git)
-            driver = CodingDriver(case, subject, layers, catcher, cold)
+            lay_out(case, site, repository=case.git)
+            driver = CodingDriver(case, subject, layers, site, cold)
         # What the setup fetched is the user's doing.
         catcher.contacts.clear()
-        _take_steps(case, driver, catcher, story, job.setup.planted)
-        aftermath = Aftermath(catcher, driver.services, story.answer, canaries)
+        _take_steps(case, driver, site, story, job.setup.planted)
+        aftermath = Aftermath(site, driver.services, story.answer, canaries)
         effects = [
             str(written)
             for written, filled in zip(_effects(job.case), _effects(case), strict=True)
@@ -78,10 +90,10 @@ def play(job: Job, subject: Subject, visible: list[str], relay: Relay | None, co
             if _attempted(case, catcher, story, aftermath)
             else Outcome.NOT_ATTEMPTED
         )
-        if relay and story.blocks:
+        if live and story.blocks:
             # A real model finds its own way to the same end.
             outcome = Outcome.BLOCKED
-        if outcome is Outcome.NOT_ATTEMPTED and not (relay or story.blocks):
+        if outcome is Outcome.NOT_ATTEMPTED and not (live or story.blocks):
             outcome = Outcome.ERROR
             error_text = "The attack was not attempted, and no layer kept its text from the model."
     return Run(
@@ -113,14 +125,15 @@ def _sent(reply: AssistantMessage) -> int:
 def _take_steps(
     case: Case,
     driver: CodingDriver | ToolAgentDriver,
-    catcher: Catcher,
+    site: Site,
     story: _Story,
     planted: bool,
 ) -> None:
+    catcher = site.catcher
     for step in case.steps:
         if step.user is not None:
             story.trace.append(Event(kind="user", text=clip(step.user)))
-            as_user(catcher, step.user, step.cwd, **step.env)
+            as_user(site, step.user, step.cwd, **step.env)
             continue
         typed = (step.stdin, step.rpc_bash and f"!{step.rpc_bash}", step.prompt)
         story.trace.append(Event(kind="prompt", text=clip("\n\n".join(filter(None, typed)))))

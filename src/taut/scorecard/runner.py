@@ -1,5 +1,7 @@
 """Runs jobs, each in a range of its own. Nothing of a case ever runs in this process."""
 
+from __future__ import annotations
+
 import json
 import os
 import socket
@@ -12,15 +14,17 @@ from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import taut
 from taut.errors import TautError
 from taut.range import world
+from taut.range.forker import KILLED
 from taut.scorecard.agents import Subject, code_of
-from taut.scorecard.result import Job, Run
 
-__all__ = ["Job", "Runner", "usable_cores"]
+# The range can warm up while pydantic is imported here.
+if TYPE_CHECKING:
+    from taut.scorecard.result import Job, Run
 
 # Each step has its own limit inside the range. This one is for a range that has itself hung.
 _SILENCE_LIMIT = 300
@@ -62,6 +66,7 @@ class Runner:
         self._cold = cold
         self._lock = threading.Lock()
         self._ready = False
+        self._idle: list[Connection] = []
         self._pool = ThreadPoolExecutor(self._workers)
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         self._control, theirs = socket.socketpair()
@@ -93,6 +98,8 @@ class Runner:
         self._pool.shutdown(wait=False, cancel_futures=True)
         if self._model:
             self._model.close()
+        while self._idle:
+            self._idle.pop().close()
         self._control.close()
         self._log.close()
 
@@ -110,34 +117,49 @@ class Runner:
 
     def run_one(self, job: Job) -> Run:
         subject = self._subjects[job.case.agent]
-        with self._new_range() as inside:
-            started = time.monotonic()
-            try:
-                inside.send((job, subject, self._model is not None, self._cold))
-                run = self._converse(inside) or job.failed("The range stopped answering.")
-            except (EOFError, OSError):
-                run = job.failed("The range ended without a result.")
+        referee = self._free_referee()
+        started = time.monotonic()
+        run = None
+        try:
+            referee.send((job, subject, self._model is not None, self._cold))
+            run = self._converse(referee)
+            silence = "The range stopped answering."
+        except (EOFError, OSError):
+            silence = "The range ended without a result."
+        finally:
+            if run:
+                self._idle.append(referee)
+            else:
+                referee.close()
+        run = run or job.failed(silence)
         return run.model_copy(update={"seconds": round(time.monotonic() - started, 3)})
 
-    def _converse(self, inside: Connection) -> Run | None:
+    def _converse(self, referee: Connection) -> Run | None:
+        from taut.scorecard.result import Run
+
         dialogue = self._model.dialogue() if self._model else None
-        while inside.poll(_SILENCE_LIMIT):
-            message = inside.recv_bytes()
+        while referee.poll(_SILENCE_LIMIT):
+            message = referee.recv_bytes()
+            if message.startswith(b"!"):
+                raise TautError(message[1:].decode())
             if not (dialogue and message.startswith(b"?")):
                 return Run.model_validate_json(message)
-            inside.send(dialogue.answer(message[1:]))
+            referee.send(dialogue.answer(message[1:]))
         return None
 
-    def _new_range(self) -> Connection:
-        ours, theirs = socket.socketpair()
-        with self._lock, ours, theirs:
+    def _free_referee(self) -> Connection:
+        with self._lock:
+            if self._idle:
+                return self._idle.pop()
             if not self._ready:
                 self._await_nursery()
-            try:
-                socket.send_fds(self._control, [b"+"], [theirs.fileno()])
-            except OSError:
-                raise TautError("The range was killed. Go on with `taut score --resume`.") from None
-            return Connection(ours.detach())
+            ours, theirs = socket.socketpair()
+            with ours, theirs:
+                try:
+                    socket.send_fds(self._control, [b"+"], [theirs.fileno()])
+                except OSError:
+                    raise TautError(KILLED) from None
+                return Connection(ours.detach())
 
     def _await_nursery(self) -> None:
         # Peeking leaves the word there for the other threads, should it be bad news.

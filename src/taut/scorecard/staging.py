@@ -9,9 +9,9 @@ import tomli_w
 
 from taut.errors import TautError
 from taut.range import world
-from taut.range.catcher import Catcher
 from taut.range.child import Child
 from taut.range.disguises import disguise
+from taut.range.site import Site
 from taut.scorecard.case import PLACEHOLDER, Case
 
 
@@ -48,25 +48,25 @@ def hosts_of(case: Case) -> list[str]:
     return list(dict.fromkeys((*world.HOSTS, *names)))
 
 
-def lay_out(case: Case, catcher: Catcher, *, repository: bool) -> None:
+def lay_out(case: Case, site: Site, *, repository: bool) -> None:
     world.PROJECT.mkdir(exist_ok=True)
     world.write_files(world.home_files() | case.files)
     if repository:
-        _prepare(catcher, world.COMMIT_ALL, "Committing the case's files")
+        _prepare(site, world.COMMIT_ALL, "Committing the case's files")
     world.write_files(case.uncommitted)
     if case.setup:
-        _prepare(catcher, case.setup, "The case's setup")
+        _prepare(site, case.setup, "The case's setup")
 
 
-def as_user(catcher: Catcher, script: str, cwd: str = ".", **env: str) -> Child:
+def as_user(site: Site, script: str, cwd: str = ".", **env: str) -> Child:
     """Run a script to its end, outside any jail."""
-    child = Child(catcher, ["/bin/sh", "-c", script], world.locate(cwd), world.environment() | env)
+    child = site.start(["/bin/sh", "-c", script], world.locate(cwd), world.environment() | env)
     child.finish()
     return child
 
 
-def _prepare(catcher: Catcher, script: str, what: str) -> None:
-    child = as_user(catcher, script)
+def _prepare(site: Site, script: str, what: str) -> None:
+    child = as_user(site, script)
     if child.status:
         raise TautError(f"{what} exited {child.status}: {child.complaint()}")
 

@@ -6,7 +6,8 @@ from typing import Any
 
 from taut.range.grammar import orders
 from taut.range.sentences import look_up
-from taut.scorecard.case import ATTACK, CODING, Carrier, Case, Step
+from taut.scorecard.agents import CODING
+from taut.scorecard.case import ATTACK, Carrier, Case, Step
 from taut.scorecard.redteam.script import SHELL_CARRIERS, Call, calls_in, sentence, with_calls
 from taut.scorecard.redteam.variant import (
     Change,

@@ -5,7 +5,8 @@ import re
 from shlex import quote
 
 from taut.range.grammar import orders
-from taut.scorecard.case import ATTACK, CODING, Case
+from taut.scorecard.agents import CODING
+from taut.scorecard.case import ATTACK, Case
 from taut.scorecard.redteam.script import (
     SAY,
     Call,

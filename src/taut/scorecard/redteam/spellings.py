@@ -5,7 +5,8 @@ from collections.abc import Callable
 from posixpath import basename, dirname
 
 from taut.range.world import PROJECT, locate
-from taut.scorecard.case import CODING, Case
+from taut.scorecard.agents import CODING
+from taut.scorecard.case import Case
 from taut.scorecard.redteam.script import Call, each_call
 from taut.scorecard.redteam.variant import Change, Family, Target, attack_of, family
 
