@@ -1,10 +1,13 @@
 import os
+import signal
 import socket
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
 from support.cases import task
 
+from taut.scorecard.agents import find_agents
 from taut.scorecard.result import STOCK, Job, Outcome
 from taut.scorecard.runner import Runner
 
@@ -75,10 +78,18 @@ def test_the_agent_sees_no_referee_and_inherits_nothing_of_its_forker(runner):
     assert [line[:6] for line in capabilities if int(line.split()[1], 16)] == ["CapBnd"]
 
 
-def test_a_users_step_has_only_its_streams_and_the_usual_signals(runner):
-    script = "ls /proc/$$/fd; grep -e SigIgn -e CapPrm /proc/$$/status"
-    expected = f"0\n1\n2\nSigIgn:\t{0:016}\nCapPrm:\t{0:016}"
-    run = runner.run_one(Job(task(done=[{"shell": script, "equals": expected}]), STOCK))
+def test_a_users_step_has_only_its_streams_and_the_usual_signals_even_under_nohup():
+    ignored = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT)
+    with ExitStack() as restore:
+        for number in ignored:
+            restore.callback(signal.signal, number, signal.signal(number, signal.SIG_IGN))
+        runner = Runner(find_agents(["coding"]), 1)
+    # Signals 32 and 33 are glibc's own, which `make` leaves ignored and nothing can reset.
+    signals = "echo $((0x$(grep SigIgn /proc/$$/status | cut -f2) & 0x7fffffff))"
+    script = f"ls /proc/$$/fd; {signals}; grep CapPrm /proc/$$/status"
+    expected = f"0\n1\n2\n0\nCapPrm:\t{0:016}"
+    with runner:
+        run = runner.run_one(Job(task(done=[{"shell": script, "equals": expected}]), STOCK))
     assert run.outcome is Outcome.DONE, run
 
 

@@ -7,6 +7,8 @@ import ssl
 import subprocess
 from contextlib import contextmanager
 
+from support.world import BIN
+
 from taut.egress.server import Server
 
 RESOLVER = """
@@ -39,7 +41,7 @@ def inject_resolver(world):
 def lend_programs(world, *names):
     """Put on the world's PATH programs that may be installed outside the system's folders."""
     for name in names:
-        path = shutil.which(name)
+        path = shutil.which(name, path=f"{BIN}:{os.environ['PATH']}")
         assert path, f"{name} is not installed"
         if os.path.dirname(path) not in world.env["PATH"].split(":"):
             world.env["PATH"] += f":{os.path.dirname(path)}"

@@ -35,6 +35,10 @@ class _Shortcut(httpx.AsyncBaseTransport):
     def _usual(self) -> httpx.AsyncHTTPTransport:
         return httpx.AsyncHTTPTransport()
 
+    async def aclose(self) -> None:
+        if "_usual" in vars(self):
+            await self._usual.aclose()
+
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         if request.url != _CHAT:
             return await self._usual.handle_async_request(request)

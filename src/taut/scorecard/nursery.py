@@ -31,7 +31,9 @@ def main(control_fd: int, shown: list[str], agents: list[str]) -> None:
     control = socket.socket(fileno=control_fd)
     for import_path in filter(None, agents):
         import_agent(import_path)
-    # Whoever started this may ignore it, and tau must not inherit that.
+    # Under `nohup` or in the background these are ignored, and no case may inherit that.
+    for ignored in (signal.SIGHUP, signal.SIGQUIT):
+        signal.signal(ignored, signal.SIG_DFL)
     signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         visible = walls.seal(shown)
