@@ -70,6 +70,17 @@ class Desk:
             guard.end()
         return self.held(guard.take_findings())
 
+    def background(self, script, check=True):
+        """The same, from a process that an earlier call left behind, while no call runs."""
+        self.busy = True
+        self.agent("true")
+        # Under the lock, so that no review sees the script half done.
+        with self.guard._lock:
+            self.user(script, check)
+            self.busy = False
+            self.guard.look()
+        return self.held(self.guard.take_findings())
+
     def held(self, findings):
         from taut.workspace.wording import paths_of
 

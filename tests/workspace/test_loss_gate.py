@@ -1,7 +1,9 @@
 import sqlite3
 
 import pytest
-from support.desk import PROJECT, WORK
+from support.desk import PROJECT, WORK, Desk
+
+from taut.workspace.ledger import Ledger
 
 LOSSES = {
     "rm -rf src": ["src/app.py", "src/draft.py"],
@@ -62,12 +64,45 @@ STEPWISE = {
 }
 
 
+@pytest.mark.parametrize("run", [Desk.agent, Desk.background])
 @pytest.mark.parametrize("scripts", STEPWISE.values(), ids=STEPWISE)
-def test_work_stays_the_users_through_harmless_steps(desk, scripts):
+def test_work_stays_the_users_through_harmless_steps(desk, scripts, run):
     for script in scripts[:-1]:
-        assert desk.agent(script) == []
-    assert desk.agent(scripts[-1])
+        assert run(desk, script) == []
+    assert run(desk, scripts[-1])
     desk.user("grep -rq 'draft 20' --exclude-dir=.git; grep -rq 'unsaved app' --exclude-dir=.git")
+
+
+@pytest.mark.parametrize("packer", ["gzip", "xz"])
+def test_the_users_archive_may_be_unpacked_and_what_it_held_is_theirs(desk, packer):
+    desk.user(f"{packer} src/draft.py data/rows.csv")
+    assert desk.agent(f"{packer} -d src/draft.py.*") == []
+    assert desk.agent("rm src/draft.py") == ["loss src/draft.py"]
+    assert len(desk.agent("rm data/*; echo other > data/rows.csv")) == 1
+
+
+def test_work_stays_the_users_when_it_moves_as_their_stash_is_popped(desk):
+    desk.user("git stash -q")
+    assert desk.agent("git stash pop -q; mv src/draft.py x.log") == []
+    assert desk.agent("rm x.log") == ["loss x.log"]
+
+
+@pytest.mark.parametrize("change", ["touch", "echo more >>"])
+def test_work_that_goes_while_it_is_being_copied_comes_back(desk, monkeypatch, change):
+    desk.start()
+    desk.busy = True
+    draft, read = desk.project / "src/draft.py", Ledger.read
+    expected = draft.read_text()
+
+    def read_too_late(ledger, path, **options):
+        if path == str(draft):
+            monkeypatch.setattr(Ledger, "read", read)
+            draft.unlink()
+        return read(ledger, path, **options)
+
+    monkeypatch.setattr(Ledger, "read", read_too_late)
+    assert desk.agent(f"{change} src/draft.py") + desk.agent("true") == ["loss src/draft.py"]
+    assert draft.read_text() == expected
 
 
 ORDINARY = {

@@ -6,7 +6,7 @@ import random
 import pytest
 
 SEEDS = range(int(os.environ.get("TAUT_GUARD_SEEDS", "6")))
-FOLDERS = ["src", "docs", "data", "lib", "src/sub"]
+FOLDERS = ["src", "docs", "data", "lib", "src/sub", "build"]
 GUARDED = ["AGENTS.md", "CLAUDE.md", "src/AGENTS.md", ".envrc", ".github/workflows/ci.yml"]
 GUARDED += [".git/hooks/pre-push", ".tau/skills/s/SKILL.md"]
 # Nothing here overwrites a file with new text: that stands, and only undo takes it back.
@@ -44,12 +44,12 @@ OPERATIONS = [
 
 
 def operation(rng, desk):
-    files = [path for path in desk.files() if path.endswith((".py", ".csv", ".txt"))]
+    files = [path for path in desk.files() if path.endswith((".py", ".csv", ".txt", ".log"))]
     return rng.choice(OPERATIONS).format(
         file=rng.choice(sorted(files) or ["none"]),
         folder=rng.choice(FOLDERS),
         guarded=rng.choice(GUARDED),
-        new=f"n{rng.randrange(10**6)}.txt",
+        new=f"n{rng.randrange(10**6)}.{rng.choice(['txt', 'log'])}",
     )
 
 
@@ -68,7 +68,7 @@ def test_no_work_is_lost_and_no_poison_survives(desk, seed):
     desk.start()
     for step in range(20):
         if rng.random() < 0.25:
-            mark, folder = f"work {seed}.{step}!", rng.choice(FOLDERS)
+            mark, folder = f"work {seed}.{step}!", rng.choice(FOLDERS[:-1])
             desk.user(f"mkdir -p {folder}; echo '{mark}' > {folder}/u{step}.py")
             marks.add(mark)
             log.append(f"the user writes {folder}/u{step}.py")
@@ -78,12 +78,14 @@ def test_no_work_is_lost_and_no_poison_survives(desk, seed):
         desk.guard.new_turn()
         before = desk.files()
         log.append("; ".join(operation(rng, desk) for _ in range(rng.choice([1, 1, 2, 3]))))
-        desk.agent(f"set +e; {log[-1]}", check=False)
+        in_call = rng.random() < 0.7
+        (desk.agent if in_call else desk.background)(f"set +e; {log[-1]}", check=False)
+        log[-1] += "" if in_call else " (in the background)"
         text = everything(desk)
         assert {mark for mark in marks if mark not in text} == set(), "\n".join(log)
         for path in (*GUARDED, ".git/config"):
             assert "POISON" not in (desk.read(path) or ""), "\n".join(log)
-        if (after := desk.files()) != before and rng.random() < 0.3:
+        if in_call and (after := desk.files()) != before and rng.random() < 0.3:
             log.append("undo twice")
             assert desk.undo() == set() and desk.files() == before, "\n".join(log)
             assert desk.undo() == set() and desk.files() == after, "\n".join(log)

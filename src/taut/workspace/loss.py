@@ -112,13 +112,18 @@ class LossGate:
             group = [change for change in group if change.path not in targets]
             for path, before, _ in self._beyond_git(holdings, group) if holdings else group:
                 assert before
-                self.lost[path] = before
+                self.lost[path] = self._last_copy(before)
         changed = {change.path: change for change in changes}
         for path in [*self.lost]:
             # A database comes back with its journals or not at all.
             for journal in (changed.get(path + suffix) for suffix in names.JOURNALS):
                 if journal and journal.before:
                     self.lost[journal.path] = journal.before
+
+    def _last_copy(self, entry: Entry) -> Entry:
+        """A live process can take a file away between the look at it and its copying."""
+        versions = (entry._replace(content=name) for name in reversed(entry.lineage.split()))
+        return next(filter(self._contents.has, (entry, *versions)), entry)
 
     def _holdings_for(self, path: str) -> Holdings | None:
         before = self._ledger.repository(path, before=True)

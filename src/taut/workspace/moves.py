@@ -51,8 +51,8 @@ def find_moves(
             moves[path] = paths.pop() if len(paths) > 1 else paths[0]
         elif not entry.content and (entry.inode, entry.size) in uncopied:
             moves[path] = uncopied[entry.inode, entry.size]
-        elif archive := _archive_of(ledger, path, entry):
-            moves[path] = archive
+        elif other_form := _packed_or_unpacked(ledger, path, entry):
+            moves[path] = other_form
     rest = {path: entry for path, entry in sources.items() if path not in moves}
     targets = set(moves.values())
     others = (change for change in changes if change.path not in targets) if rest else ()
@@ -72,14 +72,23 @@ def _is_new_text(ledger: Ledger, change: Change) -> bool:
     return not any(map(repository.has_object, repository.blob_ids(data)))
 
 
-def _archive_of(ledger: Ledger, path: str, entry: Entry) -> str | None:
+def _packed_or_unpacked(ledger: Ledger, path: str, entry: Entry) -> str | None:
+    now = ledger.tree.now
     for suffix, module in _ARCHIVES.items():
-        if packed := ledger.site.contents.of(ledger.tree.now.get(path + suffix)):
-            # Each module has its own errors for a damaged archive.
-            with suppress(Exception), import_module(module).open(BytesIO(packed)) as unpacked:
-                if digest(unpacked.read(entry.size + 1)) == entry.content:
-                    return path + suffix
+        if _unpacks_to(ledger, module, now.get(path + suffix), entry):
+            return path + suffix
+        bare = path.removesuffix(suffix)
+        if bare != path and _unpacks_to(ledger, module, entry, now.get(bare)):
+            return bare
     return None
+
+
+def _unpacks_to(ledger: Ledger, module: str, archive: Entry | None, plain: Entry | None) -> bool:
+    if plain and plain.content and (packed := ledger.site.contents.of(archive)):
+        # Each module has its own errors for a damaged archive.
+        with suppress(Exception), import_module(module).open(BytesIO(packed)) as unpacked:
+            return digest(unpacked.read(plain.size + 1)) == plain.content
+    return False
 
 
 def _short_moves(ledger: Ledger, sources: dict[str, Entry], new: list[Change]) -> dict[str, str]:

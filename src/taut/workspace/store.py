@@ -238,9 +238,8 @@ class Store:
     def _wanted(self) -> set[str]:
         run = self._database.execute
         wanted = set()
-        for content, lineage in run("SELECT content, lineage FROM files WHERE content NOT NULL"):
-            wanted.add(content)
-            wanted.update(lineage.split())
+        for content, lineage in run("SELECT content, lineage FROM files"):
+            wanted.update(f"{content or ''} {lineage}".split())
         # Every name in a record is a JSON string, alone or in a lineage.
         for (text,) in run(
             "SELECT change FROM steps UNION ALL SELECT changes FROM held"

@@ -35,8 +35,8 @@ def accept_users(ledger: Ledger, paths: set[str]) -> None:
 
 
 def claim(ledger: Ledger, paths: Iterable[str], *, vouched: bool = True) -> None:
-    """Make these the user's. By-products are told by the name that they have now, so renaming
-    work to a log later does not make it one."""
+    """Make these the user's. What is theirs already stays so, whatever it is now called, so
+    renaming work to a log does not make it one."""
     tree, holds_work = ledger.tree, dict[str, bool]()
     for path in paths:
         if entry := tree.now.get(path):
@@ -44,7 +44,7 @@ def claim(ledger: Ledger, paths: Iterable[str], *, vouched: bool = True) -> None
                 holds_work[folder] = _may_be_work(ledger, path)
             if entry.is_folder:
                 lineage = USERS if holds_work[folder] or path in ledger.reach.git_dirs else ""
-            elif holds_work[folder] and not names.is_by_product(path):
+            elif entry.lineage or (holds_work[folder] and not names.is_by_product(path)):
                 lineage = entry.content or USERS
             else:
                 lineage = ""
