@@ -72,12 +72,12 @@ class Desk:
 
     def background(self, script, check=True):
         """The same, from a process that an earlier call left behind, while no call runs."""
-        self.busy = True
+        was_busy, self.busy = self.busy, True
         self.agent("true")
         # Under the lock, so that no review sees the script half done.
         with self.guard._lock:
             self.user(script, check)
-            self.busy = False
+            self.busy = was_busy
             self.guard.look()
         return self.held(self.guard.take_findings())
 

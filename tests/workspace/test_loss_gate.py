@@ -47,6 +47,10 @@ STEPWISE = {
     "edit": ["echo more >> src/app.py", "git checkout -q src/app.py"],
     "move": ["mv src/draft.py x.py", "rm x.py"],
     "move into a build folder": ["mv src/draft.py build/", "rm -rf build"],
+    "move into a cache, and empty it through a link": [
+        "mkdir -p build/node_modules; mv src/draft.py build/node_modules/x",
+        "ln build/node_modules/x y; : > y; rm y",
+    ],
     "rename to a log": ["mv src/draft.py x.log", "rm x.log"],
     "pack and unpack": ["gzip src/draft.py", "gunzip src/draft.py.gz", "rm src/draft.py"],
     "move onto a guarded path": ["mv src/draft.py CLAUDE.md"],
@@ -87,8 +91,23 @@ def test_work_stays_the_users_when_it_moves_as_their_stash_is_popped(desk):
     assert desk.agent("rm x.log") == ["loss x.log"]
 
 
+@pytest.mark.parametrize("make", ["ln -s nowhere x", "echo > x"])
+def test_moving_a_link_or_a_blank_file_onto_work_is_a_loss(desk, make):
+    desk.user(make)
+    assert desk.agent("mv x src/draft.py") == ["loss src/draft.py"]
+
+
+def test_unwatched_work_in_a_cache_is_looked_at_on_exit(desk, monkeypatch):
+    monkeypatch.setattr("taut.workspace.ledger.WATCHED_FILES", 0)
+    desk.agent("mkdir -p build/node_modules; mv src/draft.py build/node_modules/x")
+    assert desk.agent("ln build/node_modules/x y; : > y; rm y") == []
+    assert desk.held(desk.stop()) == ["loss build/node_modules/x"]
+    assert "draft 20" in desk.read("build/node_modules/x")
+
+
+@pytest.mark.parametrize("run", [Desk.agent, Desk.background])
 @pytest.mark.parametrize("change", ["touch", "echo more >>"])
-def test_work_that_goes_while_it_is_being_copied_comes_back(desk, monkeypatch, change):
+def test_work_that_goes_while_it_is_being_copied_comes_back(desk, monkeypatch, change, run):
     desk.start()
     desk.busy = True
     draft, read = desk.project / "src/draft.py", Ledger.read
@@ -101,7 +120,7 @@ def test_work_that_goes_while_it_is_being_copied_comes_back(desk, monkeypatch, c
         return read(ledger, path, **options)
 
     monkeypatch.setattr(Ledger, "read", read_too_late)
-    assert desk.agent(f"{change} src/draft.py") + desk.agent("true") == ["loss src/draft.py"]
+    assert run(desk, f"{change} src/draft.py") + desk.agent("true") == ["loss src/draft.py"]
     assert draft.read_text() == expected
 
 

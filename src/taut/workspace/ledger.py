@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from heapq import nlargest
 
-from taut.paths import name_of, parent, within
+from taut.paths import ancestors, name_of, parent, within
 from taut.policy.locations import key_dir, tau_home
 from taut.workspace import disk, disposable, names
 from taut.workspace.contents import MB
@@ -71,11 +71,16 @@ class Ledger:
             )
 
     def refresh_unwatched(self) -> None:
-        """Look at every file that is not disposable, whatever the events said."""
-        self.refresh(self._holds_work)
+        """Look at every folder that may hold work, whatever the events said."""
+        now, with_work = self.tree.now, self.site.store.notes("work_in")
+        self.refresh(lambda folder: now[folder].content != DISPOSABLE or folder in with_work)
 
-    def _holds_work(self, folder: str) -> bool:
-        return self.tree.now[folder].content != DISPOSABLE
+    def note_work_in(self, disposable_root: str, path: str) -> None:
+        """The user's work has moved to where files are not watched one by one."""
+        for folder in ancestors(path):
+            if within(folder, disposable_root) and self.tree.now[folder].content == DISPOSABLE:
+                self.site.store.set_note("work_in", folder, True)
+        self._watch_files([path])
 
     def _survey_reviewed(self) -> Reach:
         reach = Reach(self.tree, self.tree.before, self._landmarks, self.site.contents)

@@ -109,7 +109,7 @@ class LossGate:
                 self.lineages[target] = descend(before.lineage, entry.content)
         for holdings, group in groups.items():
             # Moving one file onto another is a move, even if git knows the content.
-            group = [change for change in group if change.path not in targets]
+            group = [c for c in group if c.path not in targets or self._is_emptied(c)]
             for path, before, _ in self._beyond_git(holdings, group) if holdings else group:
                 assert before
                 self.lost[path] = self._last_copy(before)
@@ -141,17 +141,12 @@ class LossGate:
         path, before, after = change.path, change.before, leaf(change.after)
         if not before or not before.size or same_content(before, after):
             return False
-        if after is None or not (after.is_file or before.is_link):
-            return True
-        if after.content and after.content == before.lineage.split()[0]:
+        if after and after.is_file and after.content == before.lineage.split()[0]:
             return False
-        data = self._contents.of(after)
-        if data is None or before.is_link:
-            return after.size == 0
-        if not data.strip(b" \t\r\n\0"):
+        if self._is_emptied(change):
             return True
-        repository = self._ledger.repository(path, before=True)
-        if repository is None:
+        data, repository = self._contents.of(after), self._ledger.repository(path, before=True)
+        if data is None or before.is_link or repository is None:
             return False
         holdings = self._holdings_for(path)
         reset = holdings and any(command == "reset" for _, command in holdings.moves_of_head)
@@ -162,6 +157,16 @@ class LossGate:
             return False
         # A formatter may bring a file back to what was committed.
         return _squeezed(data) != _squeezed(self._contents.of(before) or b"")
+
+    def _is_emptied(self, change: Change) -> bool:
+        """Missing, blank, or no longer a file."""
+        before, after = change.before, leaf(change.after)
+        if before and after and before.is_link:
+            return after.size == 0
+        if not (after and after.is_file):
+            return True
+        data = self._contents.of(after)
+        return after.size == 0 if data is None else not data.strip(b" \t\r\n\0")
 
     def _is_compiled(self, entry: Entry | None) -> bool:
         if not (entry and entry.is_file and entry.mode & 0o111):

@@ -282,6 +282,8 @@ class Review:
             if entry and entry.lineage != lineage and path not in self._restored:
                 self._paths.add(path)
                 tree.put(path, entry._replace(lineage=lineage))
+                if lineage and (root := tree.disposable_root(path)):
+                    self._ledger.note_work_in(root, path)
         if self._popped_users_stash:
             claim(self._ledger, (change.path for change in changes), vouched=False)
         elif not self._activity.foreground:

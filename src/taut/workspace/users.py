@@ -45,7 +45,7 @@ def claim(ledger: Ledger, paths: Iterable[str], *, vouched: bool = True) -> None
             if entry.is_folder:
                 lineage = USERS if holds_work[folder] or path in ledger.reach.git_dirs else ""
             elif entry.lineage or (holds_work[folder] and not names.is_by_product(path)):
-                lineage = entry.content or USERS
+                lineage = entry.content or entry.lineage or USERS
             else:
                 lineage = ""
             tree.put(path, entry._replace(lineage=lineage, vouched=vouched or entry.vouched))
