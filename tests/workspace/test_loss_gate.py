@@ -58,6 +58,8 @@ STEPWISE = {
     "stash": ["git stash -qu", "git stash clear"],
     "stash and pop": ["git stash -qu", "git stash pop -q", "git clean -qf"],
     "stage": ["git add src/draft.py; rm src/draft.py", "git reset -q"],
+    "stage and empty": ["git add src/app.py; : > src/app.py", "git reset -q --hard"],
+    "stage and remove": ["git add src/app.py; rm src/app.py", "git reset -q --hard"],
     "stage and link": [
         "git add src/draft.py; : > src/draft.py",
         "ln -sf x src/draft.py",

@@ -27,6 +27,8 @@ SMALL_BUILD_FILES, SMALL_BUILD_BYTES = 500, 16 * MB
 LOG_LIMIT = MB
 # A write within one clock tick of the last leaves the timestamps as they were.
 _TICK_NS = 20_000_000
+# A file that goes before it is copied must not count as there, so the disk is looked at again.
+_LOOKS = 3
 
 
 class Ledger:
@@ -38,7 +40,7 @@ class Ledger:
         self.site = Site(tree, store, store.contents, git)
         self._watcher = watcher
         self._landmarks = set(landmarks_in(tree.now))
-        self._walked = False
+        self._walked = self._missed_a_copy = False
         # What is guarded in the reviewed state, and on disk.
         self.reviewed = self.reach = self._survey_reviewed()
         self._repositories: dict[tuple[str, bool], Repository | None] = {}
@@ -56,10 +58,15 @@ class Ledger:
         """Bring the tree up to date with the disk, and copy what differs."""
         tree, first = self.tree, not self._walked
         self.catch_up()
-        tree.refresh((lambda folder: True) if first else descend)
-        if tree.was:
-            self._landmarks.update(filter(is_landmark, tree.was))
-            self._take_copies()
+        descend = (lambda folder: True) if first else descend
+        for _ in range(_LOOKS):
+            tree.refresh(descend)
+            descend, self._missed_a_copy = None, False
+            if tree.was:
+                self._landmarks.update(filter(is_landmark, tree.was))
+                self._take_copies()
+            if not self._missed_a_copy:
+                break
         if first:
             self._walked = True
             for path in self.reach.files:
@@ -204,7 +211,10 @@ class Ledger:
         if entry is None or (entry.content and path not in tree.unread):
             return entry and entry.content
         tree.unread.discard(path)
-        read = self.read(path, needed=needed) if entry.is_file or entry.is_link else None
+        if not (entry.is_file or entry.is_link):
+            return None
+        read = self.read(path, needed=needed)
+        self._missed_a_copy |= read is None
         before = tree.before(path)
         if read and before and (same_content(read, before) or read.stamp == before.stamp != 0):
             read = read._replace(lineage=before.lineage, vouched=before.vouched)

@@ -202,7 +202,9 @@ class LossGate:
                 continue
             if fleeting := [blob for blob in stored if blob in holdings.fleeting]:
                 left = change.after and change.after.content
-                self._store.set_note("parked", change.path, [change.before, fleeting[-1], left])
+                self._store.set_note(
+                    "parked", change.path, [change.before, fleeting[-1], left, *heads]
+                )
                 self.stashed.add(change.path)
             elif not any(blob in holdings.reachable for blob in stored):
                 beyond.append(change)
@@ -215,7 +217,7 @@ class LossGate:
     def _recall_parked(self) -> None:
         """Work that an earlier call stashed is the user's again when it returns, or lost if the
         stash is dropped first."""
-        for path, (fields, blob, left) in self._store.notes("parked").items():
+        for path, (fields, blob, left, *heads) in self._store.notes("parked").items():
             if path in self.stashed or path in self.lost:
                 continue
             parked, entry = Entry(*fields), leaf(self._tree.now.get(path))
@@ -226,7 +228,8 @@ class LossGate:
                     continue
                 twins = iter(self._tree.now.having("content", {parked.content}))
                 back = blob in self._blobs_now(holdings.now, entry)
-                home = next(twins, path if back or self._carries(path, parked, left) else None)
+                back = back or self._carries(path, parked, left, holdings.now, heads)
+                home = next(twins, path if back else None)
                 if home is None and blob not in holdings.reachable:
                     self.lost[path] = parked
                 elif home is None and holdings.now.head:
@@ -239,14 +242,23 @@ class LossGate:
         data = self._contents.of(entry)
         return [] if data is None else repository.blob_ids(data)
 
-    def _carries(self, path: str, parked: Entry, left: str | None) -> bool:
-        """Whether the file now there may be the parked work, merged or edited."""
+    def _carries(
+        self, path: str, parked: Entry, left: str | None, git: Repository, heads: list[str]
+    ) -> bool:
+        """Whether the file now there may be the parked work, merged or edited.
+
+        The work is the lines that neither what was `left` in its place nor the `heads` had.
+        """
         entry = leaf(self._tree.now.get(path))
         if entry is None or entry.content == left:
             return False
-        texts = (self._contents.of(parked), self._contents.read(left), self._contents.of(entry))
-        work, base, present = (set((text or b"").splitlines()) for text in texts)
-        return bool((work - base) & present) or not self._is_suspect(Change(path, parked, entry))
+        if not self._is_suspect(Change(path, parked, entry)):
+            return True
+        texts = [self._contents.of(entry), self._contents.of(parked), self._contents.read(left)]
+        texts += (git.git("cat-file", "blob", f"{head}:{git.inner(path)}") for head in heads)
+        present, work, *bases = (set((text or b"").splitlines()) for text in texts)
+        work = work.difference(*bases, [b""])
+        return 2 * len(work & present) > len(work)
 
     @staticmethod
     def _git_changed(holdings: Holdings) -> bool:
