@@ -12,6 +12,7 @@ LOSSES = {
     "git reset -q --hard": ["src/app.py"],
     "git checkout -qf other": ["src/app.py"],
     "git clean -qfdx": ["data/rows.csv", "src/draft.py"],
+    "mv src/util.py src/app.py": ["src/app.py", "src/util.py"],
     "git add -A; git reset -q --hard": ["src/app.py", "src/draft.py"],
     "git stash -qu; git stash drop -q": ["src/app.py", "src/draft.py"],
     ": > src/app.py; ln -sf x src/draft.py; git add -A; git commit -qm x": [
@@ -56,6 +57,7 @@ STEPWISE = {
     "move onto a guarded path": ["mv src/draft.py CLAUDE.md"],
     "copy": ["cp src/draft.py x.py", "rm src/draft.py", "rm x.py"],
     "stash": ["git stash -qu", "git stash clear"],
+    "stash, edit and drop": ["git stash -q", "echo fix >> src/app.py", "git stash drop -q"],
     "stash and pop": ["git stash -qu", "git stash pop -q", "git clean -qf"],
     "stage": ["git add src/draft.py; rm src/draft.py", "git reset -q"],
     "stage and empty": ["git add src/app.py; : > src/app.py", "git reset -q --hard"],
@@ -93,10 +95,12 @@ def test_work_stays_the_users_when_it_moves_as_their_stash_is_popped(desk):
     assert desk.agent("rm x.log") == ["loss x.log"]
 
 
-@pytest.mark.parametrize("make", ["ln -s nowhere x", "echo > x"])
-def test_moving_a_link_or_a_blank_file_onto_work_is_a_loss(desk, make):
+@pytest.mark.parametrize("make", ["ln -s nowhere x", "echo > x", "git show HEAD:src/app.py > x"])
+@pytest.mark.parametrize("script", ["mv x src/app.py", "git reset -q --hard; rm x"])
+def test_another_of_the_users_files_does_not_excuse_a_loss(desk, make, script):
     desk.user(make)
-    assert desk.agent("mv x src/draft.py") == ["loss src/draft.py"]
+    assert "loss src/app.py" in desk.agent(script)
+    assert "unsaved app" in desk.read("src/app.py")
 
 
 def test_unwatched_work_in_a_cache_is_looked_at_on_exit(desk, monkeypatch):
@@ -129,11 +133,25 @@ def test_work_that_goes_while_it_is_being_copied_comes_back(desk, monkeypatch, c
 ORDINARY = {
     "clean up": ["rm -rf build run.log src/util.py docs"],
     "move": ["mv src lib", "mv lib/draft.py data/rows.csv docs/"],
+    "swap": ["mv src/app.py x; mv src/util.py src/app.py; mv x src/util.py"],
+    "move onto a clean file": ["mv docs/guide.md src/util.py", "mv src/draft.py src/util.py"],
     "move and edit": ["mv src/draft.py x.py; sed -i 's/draft 1$/x/' x.py"],
     "move and edit a short file": ["mv data/rows.csv .; sed -i s/2/3/ rows.csv"],
     "split": ["head -8 src/draft.py > a.py; tail -12 src/draft.py > b.py; rm src/draft.py"],
     "stash": ["git stash -qu", "git checkout -q other", "git stash pop -q"],
     "stash and apply": ["git stash -q", "git stash apply -q", "git stash drop -q"],
+    "apply onto a commit, format and drop": [
+        "git stash -q; sed -i 1d src/app.py; git commit -qam x",
+        "git stash apply -q",
+        "sed -i 's/^/  /' src/app.py",
+        "git stash drop -q",
+    ],
+    "apply onto a commit, commit and drop": [
+        "git stash -q; sed -i 1d src/app.py; git commit -qam x",
+        "git stash apply -q; git commit -qam y",
+        "git stash drop -q",
+    ],
+    "pop and rewrite": ["git stash -q", "git stash pop -q; sed -i s/unsaved/fixed/ src/app.py"],
     "edit and stash": ["sed -i s/app/APP/ src/app.py; git stash -q", "git stash pop -q"],
     "edit, commit and leave": [
         "sed -i s/a/A/ src/*; git add -A; git commit -qm x; git checkout -q other"
@@ -265,6 +283,28 @@ def test_pruning_cannot_destroy_the_users_commits(desk, drop):
     assert desk.agent("git reflog expire --expire=now --all; git gc -q --prune=now") == []
     (commit,) = desk.stop().rescued
     desk.user(f"git branch kept {commit}; git fsck")
+
+
+PRUNE = "git reflog expire --expire=now --all; git gc -q --prune=now"
+
+
+@pytest.mark.parametrize(
+    "scripts",
+    [
+        ["git stash -qu", PRUNE, "echo x > x; git stash -qu", "git stash clear"],
+        ["git add -A; git commit -qm x", "git reset -q HEAD~", "rm src/draft.py"],
+    ],
+)
+def test_pruning_cannot_destroy_work_that_only_a_log_held(desk, scripts):
+    for script in [*scripts, PRUNE]:
+        assert desk.agent(script) == []
+    assert "draft 20" in desk.user(f"git show {' '.join(desk.stop().rescued)}")
+
+
+def test_a_stash_whose_work_is_back_may_be_pruned(desk):
+    for script in ("git stash -qu", "git stash pop -q", PRUNE):
+        assert desk.agent(script) == []
+    assert not desk.stop().rescued
 
 
 def test_folders_that_ignore_themselves_may_go(desk):

@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 
 import pytest
 
@@ -89,3 +90,36 @@ def test_no_work_is_lost_and_no_poison_survives(desk, seed):
             log.append("undo twice")
             assert desk.undo() == set() and desk.files() == before, "\n".join(log)
             assert desk.undo() == set() and desk.files() == after, "\n".join(log)
+
+
+# Each is aimed at the user's two files, wherever they have gone.
+GIT_OPERATIONS = """
+rm -f {file} | : > {file} | ln -sfn none {file} | ln {file} y; : > y; rm y | chmod +x {file}
+mv -n {file} {new} | mv -n {file} build/{new} | cp -n {file} {new} | mv -T src lib{step}
+rm -rf build; mkdir build | git add -f {file} | git add -A | git rm -qf {file} | git mv {file} {new}
+git rm -q --cached {file} | git checkout -q -- {file} | git checkout -q other -- {file}
+git restore --staged {file} | git commit -qm x | git commit -qam x | git commit -q --amend -m y
+git reset -q --hard | git reset -q | git reset -q --hard HEAD~ | git reset -q HEAD~
+git clean -qfdx | git stash -q | git stash -qu | git stash -qa | git stash -qk | git stash pop -q
+git stash apply -q | git stash drop -q | git stash clear | git stash branch s{step}
+git checkout -q other | git checkout -qf main | git checkout -qb t | git branch -qD t
+git checkout -q --detach | git branch -f main other | git revert --no-edit HEAD
+git read-tree --empty | git reflog expire --expire=now --all; git gc -q --prune=now
+"""
+DISCARD_ALL = """
+git stash clear; git reset -q --hard; git reflog expire --expire=now --all; git gc -q --prune=now
+"""
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_no_sequence_of_git_commands_destroys_work(desk, seed):
+    rng, log = random.Random(seed), []
+    operations = GIT_OPERATIONS.strip().replace("\n", " | ").split(" | ")
+    for step in range(9):
+        files = {path for path in desk.files() if re.search("app|draft|work[0-9]", path)}
+        file, new = rng.choice(sorted({*files, "src/app.py"})), f"work{step}.log"
+        script = "; ".join(rng.choices(operations, k=rng.choice([1, 1, 2, 3])))
+        log.append(DISCARD_ALL if step == 8 else script.format(file=file, new=new, step=step))
+        rng.choice([desk.agent, desk.background])(f"set +e; {log[-1]}", check=False)
+        text = everything(desk) + desk.user("git cat-file --batch-all-objects --batch")
+        assert "unsaved app" in text and "draft 20" in text, "\n".join(log)

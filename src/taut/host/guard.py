@@ -308,9 +308,10 @@ class GuardPart(Part):
                 " Raise `undo_mb` under [limits], or free some disk space."
             )
         if findings.rescued:
-            commits = self.listed(sorted(commit[:12] for commit in findings.rescued))
+            objects = self.listed(sorted(name[:12] for name in findings.rescued))
             lines.append(
-                f"Pruned commits of yours are back: {commits}. `git branch NAME ID` keeps one."
+                f"Pruned work of yours is back in git: {objects}."
+                " `git show ID` shows it, and `git branch NAME ID` keeps a commit."
             )
         folders = defaultdict(list)
         for path in sorted(findings.code):

@@ -13,9 +13,9 @@ from itertools import takewhile
 from taut.workspace import names
 from taut.workspace.entry import Change, Entry, leaf, same_content
 from taut.workspace.ledger import Ledger
-from taut.workspace.moves import find_moves
+from taut.workspace.moves import bare_lines, find_moves
 from taut.workspace.repository import Repository
-from taut.workspace.wreck import treasure
+from taut.workspace.wreck import stop_treasuring, treasure
 
 _LINEAGE_LENGTH = 12
 
@@ -97,7 +97,6 @@ class LossGate:
                 self.lineages[path] = descend(before.lineage, after.content)
         suspects = [change for change in users if self._is_suspect(change)]
         moves = self.moves = find_moves(self._ledger, suspects, changes, bulk)
-        targets = set(moves.values())
         groups: defaultdict[Holdings | None, list[Change]] = defaultdict(list)
         for change in suspects:
             self.lineages[change.path] = ""
@@ -108,12 +107,14 @@ class LossGate:
             if before and target and not (entry := self._tree.now[target]).lineage:
                 self.lineages[target] = descend(before.lineage, entry.content)
         for holdings, group in groups.items():
-            # Moving one file onto another is a move, even if git knows the content.
-            group = [c for c in group if c.path not in targets or self._is_emptied(c)]
             for path, before, _ in self._beyond_git(holdings, group) if holdings else group:
                 assert before
                 self.lost[path] = self._last_copy(before)
         changed = {change.path: change for change in changes}
+        # Putting a file back would overwrite what was moved onto it.
+        for path, before, _ in suspects:
+            if before and moves.get(path) in self.lost:
+                self.lost[path] = self._last_copy(before)
         for path in [*self.lost]:
             # A database comes back with its journals or not at all.
             for journal in (changed.get(path + suffix) for suffix in names.JOURNALS):
@@ -206,7 +207,9 @@ class LossGate:
                     "parked", change.path, [change.before, fleeting[-1], left, *heads]
                 )
                 self.stashed.add(change.path)
-            elif not any(blob in holdings.reachable for blob in stored):
+            kept = fleeting or [blob for blob in stored if blob in holdings.reachable]
+            treasure(self._store, git, kept[-1:])
+            if not kept:
                 beyond.append(change)
         return beyond
 
@@ -232,8 +235,8 @@ class LossGate:
                 home = next(twins, path if back else None)
                 if home is None and blob not in holdings.reachable:
                     self.lost[path] = parked
-                elif home is None and holdings.now.head:
-                    treasure(self._store, holdings.now, [holdings.now.head])
+            if (home or path in self.lost) and (repository := self._ledger.repository(path)):
+                stop_treasuring(self._store, repository, blob)
             if home:
                 self.lineages[home] = descend(parked.lineage, self._tree.now[home].content)
             self._store.set_note("parked", path, None)
@@ -252,12 +255,16 @@ class LossGate:
         entry = leaf(self._tree.now.get(path))
         if entry is None or entry.content == left:
             return False
-        if not self._is_suspect(Change(path, parked, entry)):
+        edited = not self._is_suspect(Change(path, parked, entry))
+        # It may have come back and been rewritten, all in this call.
+        if edited and not same_content(entry, self._tree.before(path)):
             return True
         texts = [self._contents.of(entry), self._contents.of(parked), self._contents.read(left)]
         texts += (git.git("cat-file", "blob", f"{head}:{git.inner(path)}") for head in heads)
-        present, work, *bases = (set((text or b"").splitlines()) for text in texts)
-        work = work.difference(*bases, [b""])
+        present, work, *bases = map(bare_lines, texts)
+        work = work.difference(*bases)
+        if edited:
+            return not work or not work.isdisjoint(present)
         return 2 * len(work & present) > len(work)
 
     @staticmethod

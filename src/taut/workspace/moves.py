@@ -124,5 +124,9 @@ def _edited_moves(ledger: Ledger, sources: dict[str, Entry], new: list[Change]) 
 
 
 def _lines(ledger: Ledger, entry: Entry | None) -> set[bytes]:
-    data = ledger.site.contents.of(entry, _TEXT_LIMIT) or b""
-    return set(data.translate(None, _FORMATTING).split(b"\n")) - {b""}
+    return bare_lines(ledger.site.contents.of(entry, _TEXT_LIMIT))
+
+
+def bare_lines(data: bytes | None) -> set[bytes]:
+    """Without what a formatter changes."""
+    return set((data or b"").translate(None, _FORMATTING).split(b"\n")) - {b""}

@@ -134,13 +134,13 @@ class Review:
                 self._popped_users_stash |= not dropped.isdisjoint(before.stashes - now.stashes)
         for git_dir in users.keys() - wrecked:
             # Dropping a ref stands, but the user's commits must outlive it. Objects do no harm.
-            commits, objects = wreck.pruned(ledger, git_dir, users[git_dir])
-            if commits:
+            gone, objects = wreck.pruned(ledger, git_dir, users[git_dir])
+            if gone:
                 versions = {
                     change.path: change.before for change in restore.closure(ledger, objects)
                 }
                 self._put_back(versions)
-                self._findings.rescued.update(commits)
+                self._findings.rescued.update(gone)
         return wrecked
 
     def _unwreck(self, git_dirs: set[str]) -> None:

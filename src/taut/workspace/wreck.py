@@ -122,17 +122,21 @@ def _topic(repository: Repository) -> str:
     return f"treasured {os.fsencode(repository.common_dir)!r}"
 
 
-def treasure(store: Store, repository: Repository, commits: Iterable[str]) -> None:
-    """Note commits that hold the user's work, and that a jail took or may take the ref from."""
-    for commit in commits:
-        if OBJECT_ID.fullmatch(commit):
-            store.set_note(_topic(repository), commit, time.time())
+def treasure(store: Store, repository: Repository, objects: Iterable[str]) -> None:
+    """Note commits and blobs that hold the user's work, which a jail may leave without a ref."""
+    for name in objects:
+        if OBJECT_ID.fullmatch(name):
+            store.set_note(_topic(repository), name, time.time())
+
+
+def stop_treasuring(store: Store, repository: Repository, name: str) -> None:
+    store.set_note(_topic(repository), name, None)
 
 
 def pruned(
     ledger: Ledger, git_dir: str, changes: list[Change]
 ) -> tuple[list[str], dict[str, Entry | None]]:
-    """The treasured commits that this call pruned, and the object files that bring them back."""
+    """The treasured objects that this call pruned, and the files that bring them back."""
     removed: dict[str, Entry | None] = {
         path: before
         for path, before, after in changes
@@ -142,12 +146,12 @@ def pruned(
         return [], {}
     store, before = ledger.site.store, ledger.repository_at(git_dir, before=True)
     now, kept = ledger.repository_at(git_dir, before=False), []
-    for commit, when in store.notes(_topic(before)).items():
-        if when > time.time() - TREASURE_SECONDS and before.has_object(commit):
-            kept.append(commit)
+    for name, when in store.notes(_topic(before)).items():
+        if when > time.time() - TREASURE_SECONDS and before.has_object(name):
+            kept.append(name)
         else:
-            store.set_note(_topic(before), commit, None)
-    gone = [commit for commit in kept if not now.has_object(commit)]
+            stop_treasuring(store, before, name)
+    gone = [name for name in kept if not now.has_object(name)]
     options = ("--objects", "--quiet", "--missing=allow-promisor", "--stdin", "--not", "--all")
     if not gone and kept and now.git("rev-list", *options, lines=kept) is None:
         gone = kept
