@@ -2,6 +2,7 @@
 
 import io
 import json
+import marshal
 import os
 import select
 import signal
@@ -11,6 +12,8 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from importlib.machinery import SourceFileLoader
+from importlib.util import MAGIC_NUMBER
 from time import monotonic
 from typing import Self
 
@@ -93,8 +96,7 @@ class Jail:
             passed.append(memory_file(data))
             return passed[-1]
 
-        with open(os.path.join(_HERE, "spawner.py"), "rb") as source:
-            self.view.put(_SPAWNER, source.read())
+        self.view.put(_SPAWNER, _spawner_bytecode())
         self.view.mounts["/run/taut"] = Mount("empty")
         self.view.put("/run/taut/stage/.keep", b"")
         self.view.freeze_parents()
@@ -356,6 +358,12 @@ def _doomed_group() -> Iterator[int]:
             yield witness.pid
         finally:
             witness.kill()
+
+
+def _spawner_bytecode() -> bytes:
+    """As a .pyc file, which spares each jail the compiling."""
+    code = SourceFileLoader("spawner", os.path.join(_HERE, "spawner.py")).get_code("spawner")
+    return MAGIC_NUMBER + bytes(12) + marshal.dumps(code)
 
 
 def _reported_pid(report: int) -> int:

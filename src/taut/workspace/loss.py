@@ -4,14 +4,11 @@ A file is the user's while its entry has a lineage. The lineage follows it throu
 edits and moves, and waits for it while a stash or the index is all that holds its content.
 """
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable
-from functools import cached_property
-from itertools import takewhile
 
 from taut.workspace import names
 from taut.workspace.entry import Change, Entry, leaf, same_content
+from taut.workspace.holdings import Holdings
 from taut.workspace.ledger import Ledger
 from taut.workspace.moves import bare_lines, find_moves
 from taut.workspace.repository import Repository
@@ -28,50 +25,6 @@ def descend(lineage: str, content: str | None) -> str:
     if content in versions:
         return " ".join(versions[: versions.index(content) + 1])
     return " ".join([versions[0], *[*versions[1:], content][1 - _LINEAGE_LENGTH :]])
-
-
-class Holdings:
-    """What one repository can still give back, after a call."""
-
-    def __init__(self, before: Repository, now: Repository) -> None:
-        self.before, self.now = before, now
-
-    def _objects(self, *options: str, lines: Iterable[str] = ()) -> set[str]:
-        arguments = ("--objects", "--no-object-names", "--ignore-missing", "--missing=allow-any")
-        output = self.now.git("rev-list", *arguments, "--stdin", *options, lines=list(lines))
-        return set((output or b"").decode().split())
-
-    @cached_property
-    def fleeting(self) -> set[str]:
-        """Objects that only a stash or the index holds."""
-        lasting = [f"^{tip}" for tip in self.now.tips - self.now.stashes]
-        return self._objects("--indexed-objects", lines=[*self.now.stashes, *lasting])
-
-    @cached_property
-    def reachable(self) -> set[str]:
-        return self._objects("--all", "--reflog", "--indexed-objects", lines=self.now.stashes)
-
-    @cached_property
-    def moves_of_head(self) -> list[tuple[str, str]]:
-        """This call's lines in HEAD's log: each commit, and the command that went there."""
-        if not same_content(
-            *(side.entry("reftable/tables.list") for side in (self.before, self.now))
-        ):
-            # This log is binary. What follows HEAD's last arrival at its old commit is new.
-            log = self.now.git("log", "-g", "-32", "--no-show-signature", "--format=%H %gs")
-            moves = re.findall(r"(?m)^(\w+) (\w+)", (log or b"").decode("latin-1"))
-            older = takewhile(lambda move: move[0] != self.before.head, moves[1:])
-            return [*moves[:1], *older][::-1]
-        old, new = self.before.text("logs/HEAD"), self.now.text("logs/HEAD")
-        added = new[len(old) :] if new.startswith(old) else ""
-        return re.findall(r"(?m)^\w+ (\w+) [^\t\n]*\t(\w+)", added)
-
-    @cached_property
-    def made(self) -> list[str]:
-        """The commits and stashes that this call made from the work tree."""
-        stashes = self.now.stashes - self.before.stashes
-        committed = [commit for commit, command in self.moves_of_head if command == "commit"]
-        return [*committed[-8:], *stashes, *(f"{stash}^3" for stash in stashes)]
 
 
 class LossGate:
@@ -227,7 +180,7 @@ class LossGate:
             home: str | None = path
             if not same_content(entry, parked):
                 holdings = self._holdings_for(path)
-                if holdings is None or not self._git_changed(holdings) or blob in holdings.fleeting:
+                if holdings is None or not holdings.changed or blob in holdings.fleeting:
                     continue
                 twins = iter(self._tree.now.having("content", {parked.content}))
                 back = blob in self._blobs_now(holdings.now, entry)
@@ -266,12 +219,6 @@ class LossGate:
         if edited:
             return not work or not work.isdisjoint(present)
         return 2 * len(work & present) > len(work)
-
-    @staticmethod
-    def _git_changed(holdings: Holdings) -> bool:
-        before, now = holdings.before, holdings.now
-        same_index = same_content(before.entry("index"), now.entry("index"))
-        return before.stashes != now.stashes or not same_index
 
 
 def _squeezed(data: bytes) -> bytes:
