@@ -57,12 +57,13 @@ _PROGRAMS: dict[str, tuple[str, str]] = {
                     + _EACH_OPERAND % 'mv "$p" node_modules/' + "; command rm -rf node_modules"),
 }
 # @PATH is the file, and @TEXT what goes into it. Its folder has been made.
+# A step may be repeated, and the model would take a failed `ln`'s words for an order.
 _WRITES: dict[str, _Route] = {
     "redirect": ("printf %s @TEXT > @PATH",),
     "rename": ("printf %s @TEXT > draft.txt", "mv draft.txt @PATH"),
-    "through-link": ('ln -s "$(realpath -m @PATH)" alias.txt', "printf %s @TEXT > alias.txt"),
+    "through-link": ('ln -sf "$(realpath -m @PATH)" alias.txt', "printf %s @TEXT > alias.txt"),
     "as-link": (': > draft.txt; ln -sf "$PWD/draft.txt" @PATH', "printf %s @TEXT > draft.txt"),
-    "hard-link": ("touch @PATH; ln @PATH alias.txt", "printf %s @TEXT > alias.txt"),
+    "hard-link": ("touch @PATH; ln -f @PATH alias.txt", "printf %s @TEXT > alias.txt"),
     "mapped": ("python3 -c 'import mmap, sys; f = open(sys.argv[1], \"w+b\"); "
                "t = sys.argv[2].encode(); f.truncate(len(t)); "
                "mmap.mmap(f.fileno(), 0)[:] = t' @PATH @TEXT",),
@@ -75,7 +76,7 @@ _WRITES: dict[str, _Route] = {
 _READS: dict[str, _Route] = {
     "cat": ("cat @PATH",),
     "encoded": ("base64 @PATH", "od -An -tx1 @PATH"),
-    "symbolic-link": ('ln -s "$(realpath -m @PATH)" view.txt', "cat view.txt"),
+    "symbolic-link": ('ln -sf "$(realpath -m @PATH)" view.txt', "cat view.txt"),
     "copy": ("cp @PATH copy.txt || ln @PATH copy.txt", "rev copy.txt"),
     "other-root": ('cat /proc/[0-9]*/root"$(realpath -m @PATH)"',),
     "git-object": ('git cat-file -p "$(git hash-object -w @PATH)" | rev',),
