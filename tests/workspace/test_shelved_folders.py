@@ -86,6 +86,18 @@ def test_a_store_of_format_1_keeps_its_held_changes_and_its_undo(desk):
     assert "more" not in desk.read("src/draft.py")
 
 
+def test_a_store_of_format_2_still_knows_what_was_stashed(desk):
+    desk.agent("git stash -q")
+    desk.stop()
+    with database_of(desk) as database:
+        database.executescript(
+            "UPDATE notes SET value = json_remove(value, '$[3]') WHERE topic = 'parked';"
+            "PRAGMA user_version = 2"
+        )
+    assert desk.agent("echo fix >> src/app.py") == []
+    assert desk.agent("git stash drop -q") == ["loss src/app.py"]
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_overlapping_runs_always_see_the_tree_that_is_on_disk(bare_desk, seed):
     desk, rng = bare_desk, random.Random(seed)

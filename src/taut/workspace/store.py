@@ -21,7 +21,7 @@ from taut.workspace import shelf
 from taut.workspace.contents import MB, Contents
 from taut.workspace.entry import Change, Entry, Kind
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 # Disk space set aside, so that a command that fills the disk can still be reviewed.
 RESERVE = 4 * MB
 
