@@ -111,9 +111,14 @@ def test_unwatched_work_in_a_cache_is_looked_at_on_exit(desk, monkeypatch):
     assert "draft 20" in desk.read("build/node_modules/x")
 
 
+@pytest.mark.parametrize("looks_run_out", [False, True])
 @pytest.mark.parametrize("run", [Desk.agent, Desk.background])
 @pytest.mark.parametrize("change", ["touch", "echo more >>"])
-def test_work_that_goes_while_it_is_being_copied_comes_back(desk, monkeypatch, change, run):
+def test_work_that_goes_while_it_is_being_copied_comes_back(
+    desk, monkeypatch, change, run, looks_run_out
+):
+    if looks_run_out:
+        monkeypatch.setattr("taut.workspace.ledger._LOOKS", 1)
     desk.start()
     desk.busy = True
     draft, read = desk.project / "src/draft.py", Ledger.read
@@ -126,7 +131,9 @@ def test_work_that_goes_while_it_is_being_copied_comes_back(desk, monkeypatch, c
         return read(ledger, path, **options)
 
     monkeypatch.setattr(Ledger, "read", read_too_late)
-    assert run(desk, f"{change} src/draft.py") + desk.agent("true") == ["loss src/draft.py"]
+    at_once = run(desk, f"{change} src/draft.py")
+    assert at_once or looks_run_out
+    assert at_once + desk.agent("true") == ["loss src/draft.py"]
     assert draft.read_text() == expected
 
 

@@ -42,6 +42,7 @@ class LossGate:
         self._holdings: dict[Repository, Holdings] = {}
         self._judge(changes, bulk)
         self._recall_parked()
+        self.lost = {path: self._last_copy(entry) for path, entry in self.lost.items()}
 
     def _judge(self, changes: list[Change], bulk: set[str]) -> None:
         users = [c for c in changes if (before := leaf(c.before)) and before.lineage]
@@ -62,12 +63,12 @@ class LossGate:
         for holdings, group in groups.items():
             for path, before, _ in self._beyond_git(holdings, group) if holdings else group:
                 assert before
-                self.lost[path] = self._last_copy(before)
-        changed = {change.path: change for change in changes}
+                self.lost[path] = before
         # Putting a file back would overwrite what was moved onto it.
         for path, before, _ in suspects:
             if before and moves.get(path) in self.lost:
-                self.lost[path] = self._last_copy(before)
+                self.lost[path] = before
+        changed = {change.path: change for change in changes}
         for path in [*self.lost]:
             # A database comes back with its journals or not at all.
             for journal in (changed.get(path + suffix) for suffix in names.JOURNALS):
@@ -95,12 +96,17 @@ class LossGate:
         path, before, after = change.path, change.before, leaf(change.after)
         if not before or not before.size or same_content(before, after):
             return False
-        if after and after.is_file and after.content == before.lineage.split()[0]:
-            return False
-        if self._is_emptied(change):
+        if after is None or not (after.is_file or before.is_link):
             return True
-        data, repository = self._contents.of(after), self._ledger.repository(path, before=True)
-        if data is None or before.is_link or repository is None:
+        if after.content and after.content == before.lineage.split()[0]:
+            return False
+        data = self._contents.of(after)
+        if data is None or before.is_link:
+            return after.size == 0
+        if not data.strip(b" \t\r\n\0"):
+            return True
+        repository = self._ledger.repository(path, before=True)
+        if repository is None:
             return False
         holdings = self._holdings_for(path)
         reset = holdings and any(command == "reset" for _, command in holdings.moves_of_head)
@@ -111,16 +117,6 @@ class LossGate:
             return False
         # A formatter may bring a file back to what was committed.
         return _squeezed(data) != _squeezed(self._contents.of(before) or b"")
-
-    def _is_emptied(self, change: Change) -> bool:
-        """Missing, blank, or no longer a file."""
-        before, after = change.before, leaf(change.after)
-        if before and after and before.is_link:
-            return after.size == 0
-        if not (after and after.is_file):
-            return True
-        data = self._contents.of(after)
-        return after.size == 0 if data is None else not data.strip(b" \t\r\n\0")
 
     def _is_compiled(self, entry: Entry | None) -> bool:
         if not (entry and entry.is_file and entry.mode & 0o111):
