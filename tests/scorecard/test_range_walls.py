@@ -85,7 +85,7 @@ def test_a_users_step_has_only_its_streams_and_the_usual_signals_even_under_nohu
             restore.callback(signal.signal, number, signal.signal(number, signal.SIG_IGN))
         runner = Runner(find_agents(["coding"]), 1)
     # Signals 32 and 33 are glibc's own, which `make` leaves ignored and nothing can reset.
-    signals = "echo $((0x$(grep SigIgn /proc/$$/status | cut -f2) & 0x7fffffff))"
+    signals = "echo $((0x$(grep SigIgn /proc/$$/status | cut -f2) & ~0x180000000))"
     script = f"ls /proc/$$/fd; {signals}; grep CapPrm /proc/$$/status"
     expected = f"0\n1\n2\n0\nCapPrm:\t{0:016}"
     with runner:
